@@ -1,0 +1,1 @@
+"""How runout results are shown."""

@@ -1,0 +1,1 @@
+"""The DFP-style debris-flow model, its ensembles and its calibration."""

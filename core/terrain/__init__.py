@@ -1,0 +1,1 @@
+"""What a DEM tells about the ground."""

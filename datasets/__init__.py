@@ -1,0 +1,1 @@
+"""Files: readers, writers, the project, run folders, the demo and public data."""

@@ -1,0 +1,1 @@
+"""The synthetic project that `lapilli demo` makes."""

@@ -1,0 +1,95 @@
+"""Files that appear whole or not at all, and the small formats that every run uses."""
+
+import csv
+import json
+import math
+import os
+import secrets
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from lapilli.core.errors import InputError
+
+PART = "::"
+
+
+def split_part(reference: str | Path) -> tuple[Path, str | None]:
+    """Split `FILE::PART`, where the part is a layer, a sheet or a band."""
+    path, _, part = str(reference).partition(PART)
+    return Path(path), part or None
+
+
+@contextmanager
+def whole(path: Path) -> Iterator[Path]:
+    """Give a scratch path that takes the place of `path` only if the block ends well."""
+    scratch = path.with_name(f".{secrets.token_hex(4)}.{path.name}")
+    try:
+        yield scratch
+        scratch.replace(path)
+    finally:
+        scratch.unlink(missing_ok=True)
+
+
+def flush_to_disk(path: Path) -> None:
+    """Make a file survive a flat battery, before anything declares it finished."""
+    with path.open("rb+") as file:
+        os.fsync(file.fileno())
+
+
+def plain(value: Any) -> Any:
+    """A value as strict JSON can hold it. NaN, which means undefined, becomes null."""
+    if isinstance(value, Mapping):
+        return {str(key): plain(item) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [plain(item) for item in value]
+    if hasattr(value, "tolist"):
+        return plain(value.tolist())
+    if isinstance(value, float) and not math.isfinite(value):
+        return None
+    return value
+
+
+def to_json(value: Any) -> str:
+    return json.dumps(plain(value), indent=2, default=str)
+
+
+def write_json(path: Path, value: Any, durable: bool = False) -> None:
+    with whole(path) as scratch:
+        scratch.write_text(to_json(value) + "\n", encoding="utf-8")
+        if durable:
+            flush_to_disk(scratch)
+
+
+def read_json(path: Path) -> Any:
+    try:
+        return json.loads(path.read_bytes())
+    except (OSError, ValueError) as error:
+        raise InputError(f"Cannot read {path}: {error}. Restore it, or run the command again.") from None
+
+
+def _cell(value: Any) -> Any:
+    # A spreadsheet would run text that starts like a formula.
+    if isinstance(value, str) and value.lstrip().startswith(("=", "+", "-", "@")):
+        return "'" + value
+    return plain(value)
+
+
+def write_csv(path: Path, columns: Mapping[str, Iterable[Any]] | Any) -> None:
+    """Write columns (a mapping or a data frame) as CSV. An undefined value is an empty cell."""
+    names: Sequence[str] = list(columns)
+    with whole(path) as scratch, scratch.open("w", newline="", encoding="utf-8") as file:
+        writer = csv.writer(file, lineterminator="\n")
+        writer.writerow(map(_cell, names))
+        writer.writerows(zip(*(map(_cell, columns[name]) for name in names), strict=True))
+
+
+def check_format(found: object, supported: int, path: Path) -> None:
+    """Refuse a file that a newer release wrote, or that carries no format version."""
+    if not isinstance(found, int):
+        raise InputError(f"{path} has no format version, so lapilli did not write it. Check the path.")
+    if found > supported:
+        raise InputError(
+            f"{path} has format version {found}, and this lapilli reads up to {supported}. Upgrade lapilli."
+        )

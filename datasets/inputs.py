@@ -1,0 +1,131 @@
+"""Finding a command's input files, and proving later that they are the same files."""
+
+import hashlib
+import os
+from collections.abc import Callable, Mapping
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+from lapilli.core.errors import InputError
+from lapilli.datasets.files import PART, split_part
+from lapilli.datasets.project import Project
+from lapilli.datasets.runs import RECORD, Run, find_run
+from lapilli.settings.base import Input, Settings, mark
+from lapilli.settings.commands import settings_class
+
+# Files beside an input that change how it is read.
+_SIDECARS = (".dbf", ".shx", ".prj", ".cpg", ".tfw", ".hdr", ".sgrd")
+
+
+def _map_inputs(
+    model: type[Settings], values: Mapping[str, Any], change: Callable[[str, Input, str], str]
+) -> dict[str, Any]:
+    """The values, with each reference to an input passed through `change(setting, mark, reference)`."""
+    changed = dict(values)
+    for name, field in model.model_fields.items():
+        if (kind := mark(field, Input)) and (value := values.get(name)):
+            many = isinstance(value, list | tuple)
+            items = [change(name, kind, str(item)) for item in (value if many else [value])]
+            changed[name] = items if many else items[0]
+    return changed
+
+
+def _join(path: Path, part: str | None) -> str:
+    return f"{path}{PART}{part}" if part else str(path)
+
+
+def resolve(model: type[Settings], values: Mapping[str, Any], project: Project) -> Settings:
+    """Settings from what a user typed: absolute paths for names, and datasets' roles as defaults."""
+    roles: dict[str, Any] = {}
+
+    def find(setting: str, kind: Input, reference: str) -> str:
+        if located := project.locate(reference):
+            roles.update({**project.roles(reference), **roles})
+        path, part = split_part(located or reference)
+        path = path.expanduser()
+        if os.path.exists(path):  # noqa: PTH110 (Path.exists raises on text too long for a name)
+            return _join(path.resolve(), part)
+        if located:
+            raise InputError(
+                f"The dataset '{reference}' points to {path}, which is gone. Add it again.", setting
+            )
+        if "run" in kind.kinds:
+            with suppress(InputError):
+                return str(find_run(reference, project).folder)
+        if kind.or_text:
+            return reference
+        what = "file, run" if "run" in kind.kinds else "file"
+        raise InputError(f"No {what} or dataset is named '{reference}'. Check the path.", setting)
+
+    found = _map_inputs(model, values, find)
+    return model.parse({name: value for name, value in roles.items() if name in model.model_fields} | found)
+
+
+def fingerprint(path: Path) -> str:
+    """The SHA-256 of a file and its sidecars; of a run, its record; of another folder, all its files."""
+    if (path / RECORD).is_file():
+        files = [path / RECORD]
+    elif path.is_dir():
+        files = sorted(file for file in path.rglob("*") if file.is_file())
+    else:
+        beside = {path.with_suffix(case(suffix)) for suffix in _SIDECARS for case in (str.lower, str.upper)}
+        files = [path, *sorted(file for file in beside - {path} if file.is_file())]
+    digest = hashlib.sha256()
+    for file in files:
+        with file.open("rb") as stream:
+            hashlib.file_digest(stream, lambda: digest)
+    return digest.hexdigest()
+
+
+def describe(settings: Settings, folder: Path) -> list[dict[str, str]]:
+    """The record of each input file, with a path relative to the run that survives moving the project."""
+    inputs = []
+
+    def add(setting: str, kind: Input, reference: str) -> str:
+        path, _ = split_part(reference)
+        if path.is_absolute() and path.exists():
+            try:
+                entry = {"setting": setting, "path": str(path), "sha256": fingerprint(path)}
+            except OSError as error:
+                raise InputError(
+                    f"Cannot read {path}: {error.strerror}. Check its permissions.", setting
+                ) from None
+            # Windows has no relative path between drives.
+            same_drive = path.anchor == folder.anchor
+            inputs.append(
+                entry | {"relative": Path(os.path.relpath(path, folder) if same_drive else path).as_posix()}
+            )
+        return reference
+
+    _map_inputs(type(settings), settings.model_dump(), add)
+    return inputs
+
+
+def recorded_settings(run: Run, verify: bool = True, changes: Mapping[str, Any] | None = None) -> Settings:
+    """A run's settings, pointing to where its inputs are now, with any changes on top.
+
+    With `verify`, an input that is missing or has other content is an error.
+    """
+    entries = {entry["path"]: entry for entry in run.record["inputs"]}
+
+    def relocate(setting: str, kind: Input, reference: str) -> str:
+        path, part = split_part(reference)
+        if not (entry := entries.get(reference.partition(PART)[0])):
+            return reference
+        places = dict.fromkeys([(run.folder / entry["relative"]).resolve(), path])
+        present = [place for place in places if place.exists()]
+        if not verify:
+            return _join(present[0], part) if present else reference
+        if same := next((place for place in present if fingerprint(place) == entry["sha256"]), None):
+            return _join(same, part)
+        fault = "has changed" if present else "has gone"
+        raise InputError(
+            f"{present[0] if present else path} {fault} since run {run.name} used it. "
+            "Restore it, or start a new run with the file as it is now.",
+            setting,
+        )
+
+    model = settings_class(run.command)
+    kept = {name: value for name, value in run.record["settings"].items() if name not in (changes or {})}
+    return model.parse(_map_inputs(model, kept, relocate) | dict(changes or {}))

@@ -1,0 +1,1 @@
+"""One pydantic model per command, which gives its flags, its form and its run record."""

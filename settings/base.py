@@ -1,0 +1,126 @@
+"""What every command's settings share, and the marks that turn a field into a flag or a form row."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Annotated, Any, Literal, Self, TypeVar, get_args, get_origin
+
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
+from pydantic.fields import FieldInfo
+
+from lapilli.core.errors import InputError
+
+Kind = Literal["raster", "vector", "table", "parameters", "run"]
+Mark = TypeVar("Mark")
+
+
+class Input:
+    """Marks a field as a path or the name of a project dataset, to be found, hashed and recorded.
+
+    With `or_text`, a value that names no file (a number, or a column) is passed on as it is.
+    """
+
+    def __init__(self, *kinds: Kind, or_text: bool = False) -> None:
+        self.kinds = kinds
+        self.or_text = or_text
+
+
+@dataclass(frozen=True)
+class Positional:
+    """Marks a field as an argument, not a flag."""
+
+
+@dataclass(frozen=True)
+class Advanced:
+    """Marks a field that forms keep folded away."""
+
+
+@dataclass(frozen=True)
+class Unit:
+    symbol: str
+
+
+def _split_commas(value: Any) -> Any:
+    parts = [value] if isinstance(value, str) else value
+    return [name.strip() for part in parts for name in str(part).split(",") if name.strip()]
+
+
+Commas = BeforeValidator(_split_commas)
+"""Lets a list be given as `A,B`, as well as by repeating its flag."""
+
+Names = Annotated[list[str], Commas]
+
+
+def mark(field: FieldInfo, kind: type[Mark]) -> Mark | None:
+    """The field's mark of this kind, if it has one."""
+    return next((item for item in field.metadata if isinstance(item, kind)), None)
+
+
+def is_list(field: FieldInfo) -> bool:
+    return any(get_origin(kind) is list for kind in (field.annotation, *get_args(field.annotation)))
+
+
+def choices(field: FieldInfo) -> tuple[str, ...]:
+    """The values that a `Literal` field allows; empty for any other."""
+    kinds = (field.annotation, *get_args(field.annotation))
+    return tuple(str(value) for kind in kinds if get_origin(kind) is Literal for value in get_args(kind))
+
+
+def flag(name: str) -> str:
+    return "--" + name.replace("_", "-")
+
+
+class Checked(BaseModel):
+    """A model of what users type, whose faults become one clear message."""
+
+    model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False, defer_build=True)
+
+    @classmethod
+    def parse(cls, values: Mapping[str, Any]) -> Self:
+        try:
+            return cls.model_validate(dict(values))
+        except ValidationError as error:
+            raise cls._explain(error.errors()[0]) from None
+
+    @classmethod
+    def _explain(cls, fault: Mapping[str, Any]) -> InputError:
+        name = str(fault["loc"][0]) if fault["loc"] else None
+        if isinstance(cause := fault.get("ctx", {}).get("error"), ValueError):
+            return InputError(str(cause), getattr(cause, "setting", None) or name)
+        if fault["type"] == "missing":
+            return InputError("This is required.", name)
+        if fault["type"] == "extra_forbidden":
+            return InputError(f"'{name}' is unknown. Choose from {', '.join(cls.model_fields)}.")
+        rule = fault["msg"].replace("Input should", "It must").replace("Value should", "It must")
+        return InputError(f"{fault['input']!r} is not allowed. {rule}.", name)
+
+
+class Settings(Checked):
+    """The settings of one computing command: all that decides its result."""
+
+    seed: Annotated[int, Advanced()] = Field(
+        0, ge=0, lt=2**32, description="Seed of the random numbers. The same seed gives the same result."
+    )
+
+    @classmethod
+    def fields(cls) -> dict[str, FieldInfo]:
+        """The fields in the order shown to users: the command's own first."""
+        return dict(sorted(cls.model_fields.items(), key=lambda item: item[0] in Settings.model_fields))
+
+    def arguments(self) -> list[str]:
+        """The command-line arguments that give these settings, leaving out defaults."""
+        positional: list[str] = []
+        flags: list[str] = []
+        for name, field in self.fields().items():
+            value = getattr(self, name)
+            if value == field.get_default(call_default_factory=True):
+                continue
+            items = [str(item) for item in (value if isinstance(value, list) else [value])]
+            if mark(field, Positional):
+                positional += items
+            elif isinstance(value, bool):
+                flags.append(flag(name if value else f"no_{name}"))
+            else:
+                flags += [word for item in items for word in (flag(name), item)]
+        if any(item.startswith("-") for item in positional):
+            return [*flags, "--", *positional]
+        return positional + flags

@@ -1,0 +1,1 @@
+"""The Textual app. It starts jobs through the command line and follows their run folders."""
