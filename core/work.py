@@ -74,3 +74,10 @@ class Threads:
 
 
 SERIAL = Threads(1)
+
+Note = Callable[[str], None]
+"""Tells the user something that bears on the result."""
+
+
+def no_note(text: str) -> None:
+    """The note callback of a caller who is not listening."""
