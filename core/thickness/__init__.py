@@ -1,0 +1,1 @@
+"""Thickness of loose cover: predictors, models, validation and maps."""

@@ -1,0 +1,164 @@
+"""Settings of the `thickness` commands."""
+
+from typing import Annotated, Literal, Self
+
+from pydantic import AfterValidator, BeforeValidator, Field, model_validator
+
+from lapilli.core.errors import InputError
+from lapilli.core.thickness.units import ThicknessUnit
+from lapilli.settings.base import Advanced, Commas, Input, Names, Positional, Settings, Unit
+
+ModelName = Literal[
+    "auto", "median", "sapt", "gpt", "sept", "stepwise", "forest", "quantile_forest", "kriging",
+    "sa", "mv", "ols", "lad", "blend",
+]  # fmt: skip
+
+
+def _condition(text: str) -> str:
+    column, equals, _ = text.partition("=")
+    if not (column.strip() and equals):
+        raise ValueError(f"'{text}' must be COLUMN=VALUE, such as note=partial.")
+    return text
+
+
+# A dataset's roles give a single text where the command line gives a list.
+_OneOrMore = BeforeValidator(lambda value: [value] if isinstance(value, str) else value)
+Texts = Annotated[list[str], _OneOrMore]
+Conditions = Annotated[list[Annotated[str, AfterValidator(_condition)]], _OneOrMore]
+
+
+class Sources(Settings):
+    """Where positions and predictors come from."""
+
+    x: str | None = Field(None, description="Column of eastings or longitudes. Usual names are found.")
+    y: str | None = Field(None, description="Column of northings or latitudes.")
+    crs: str | None = Field(None, description="CRS of the points, such as EPSG:32633. By default the DEM's.")
+    dem: Annotated[str | None, Input("raster")] = Field(
+        None, description="Elevations, from which the terrain predictors are derived."
+    )
+    z0: Annotated[Texts, Input("vector", "raster", or_text=True)] = Field(
+        [], description="Thickness first deposited: a column, a raster or isopachs. Several are summed."
+    )
+    z0_unit: Annotated[ThicknessUnit | None, Advanced()] = Field(
+        None, description="Unit of z0. By default the one its name or file states, or else the survey's."
+    )
+    vent: Annotated[Texts, Input("vector", or_text=True)] = Field(
+        [], description="A vent as X,Y in the CRS of the points, or a file of vents. May be repeated."
+    )
+    streams: Annotated[str | None, Input("vector"), Advanced()] = Field(
+        None, description="Mapped streams. By default they are derived from the DEM."
+    )
+    bands: Annotated[Texts, Input("raster")] = Field(
+        [], description="Blue, green, red, near infrared and, if any, SWIR 1 and 2: one file, or one each."
+    )
+    band_scale: Annotated[float | None, Advanced()] = Field(
+        None, gt=0, description="Factor from the bands' values to reflectance, such as 0.0001."
+    )
+    band_offset: Annotated[float, Advanced()] = Field(0.0, description="Added to the bands after scaling.")
+    raster: Annotated[Texts, Input("raster"), Advanced()] = Field(
+        [], description="A further predictor, on any grid, named after its file. May be repeated."
+    )
+
+
+class Measurements(Settings):
+    """The table of thicknesses."""
+
+    points: Annotated[Texts, Input("table", "vector"), Positional()] = Field(
+        min_length=1, description="Measurements: one or more tables or point files."
+    )
+    target: str = Field(description="Column of thicknesses; A,B if the files name it differently.")
+    unit: ThicknessUnit = Field(description="Unit of the thicknesses, and of every result.")
+
+
+class Survey(Sources, Measurements):
+    """Measurements with their predictors."""
+
+    predictors: Names = Field(
+        [], description="Columns or derived layers to use. By default all layers, or else the usual columns."
+    )
+    slope: Annotated[str | None, Advanced()] = Field(None, description="Column of slopes, in degrees.")
+    profile_curvature: Annotated[str | None, Advanced()] = Field(
+        None, description="Column of profile curvatures, positive where concave."
+    )
+    lower_bound: Conditions = Field(
+        [], description="COLUMN=VALUE marks rows where the base was not reached. May be repeated."
+    )
+    upper_bound: Annotated[Conditions, Advanced()] = Field(
+        [], description="COLUMN=VALUE marks rows where the cover is at most this thick."
+    )
+    exclude: Annotated[Conditions, Advanced()] = Field(
+        [], description="COLUMN=VALUE marks rows to leave out. May be repeated."
+    )
+    stream_area: Annotated[float | None, Unit("m2"), Advanced()] = Field(
+        None, gt=0, description="Catchment at which a derived stream begins. By default 2,000 cells."
+    )
+    validation: Literal["spatial", "random"] = Field(
+        "spatial", description="Hold out whole blocks, or the paper's random 30 %."
+    )
+    splits: Annotated[int, Advanced()] = Field(
+        5, ge=1, le=100, description="Folds of blocks, or repeats of the random split."
+    )
+    block_size: Annotated[float | None, Unit("m"), Advanced()] = Field(
+        None, gt=0, description="Side of a block. By default it gives about 20 well-filled blocks."
+    )
+    trees: Annotated[int, Advanced()] = Field(500, ge=10, le=5000, description="Trees of the random forest.")
+
+    @model_validator(mode="after")
+    def _blocks_need_two_folds(self) -> Self:
+        if self.validation == "spatial" and self.splits < 2:
+            raise InputError("Spatial validation needs at least 2 folds.", "splits")
+        return self
+
+
+class ThicknessTrain(Survey):
+    """Fit thickness models to field measurements, and score them on points they have not seen."""
+
+    model: ModelName = Field("auto", description="The model that predicts. auto chooses by validation.")
+    members: Annotated[Literal["all", "paper"], Advanced()] = Field(
+        "all", description="What SA, MV, OLS and LAD combine: every model, or the paper's five."
+    )
+    tuning: Annotated[str | None, Input("run")] = Field(
+        None, description="A `thickness tune` run, whose best settings the random forest takes."
+    )
+    mtry: Annotated[int, Advanced()] = Field(5, ge=1, description="Predictors tried at each split.")
+    node_size: Annotated[int, Advanced()] = Field(17, ge=1, description="Fewest points in a node to split.")
+    replace: Annotated[bool, Advanced()] = Field(True, description="Sample points with replacement.")
+    sample_fraction: Annotated[float, Advanced()] = Field(
+        0.632, ge=0.05, le=1, description="Share of the points drawn for each tree."
+    )
+
+
+class ThicknessTune(Survey):
+    """Search the random forest's settings by out-of-bag error."""
+
+    grid: Literal["paper", "quick"] = Field(
+        "paper", description="The paper's 882 combinations, or 42 of them. The next four replace its lists."
+    )
+    mtry: Annotated[list[Annotated[int, Field(ge=1)]], Commas] = Field(
+        [], description="Numbers of predictors tried at each split, such as 2,4,6."
+    )
+    node_size: Annotated[list[Annotated[int, Field(ge=1)]], Commas] = Field(
+        [], max_length=200, description="Fewest points in a node to split, such as 5,10,20."
+    )
+    replace: Annotated[list[bool], Commas] = Field([], description="With replacement: yes, no or yes,no.")
+    sample_fraction: Annotated[list[Annotated[float, Field(ge=0.05, le=1)]], Commas] = Field(
+        [], description="Shares of the points drawn for each tree, such as 0.5,0.8."
+    )
+
+
+class TrainedModel(Settings):
+    """A model, and the points to apply it to."""
+
+    run: Annotated[str, Input("run"), Positional()] = Field(description="A `thickness train` run.")
+    table: Annotated[str | None, Input("table", "vector")] = Field(
+        None, description="Predict at these points. Without it, on every cell of the DEM."
+    )
+
+
+class ThicknessPredict(Sources, TrainedModel):
+    """Predict thickness with a 90 % interval, at points or on a DEM. Sources default to the run's."""
+
+    model: ModelName = Field("auto", description="The model that predicts. auto is the run's choice.")
+    export_layers: Annotated[bool, Advanced()] = Field(
+        False, description="Also write each predictor, as a raster or a column."
+    )
