@@ -1,13 +1,48 @@
-"""Settings of `runout evaluate`."""
+"""Settings of `runout evaluate`, and the scoring options that other commands share with it."""
 
 from typing import Annotated
 
 from pydantic import Field
 
-from lapilli.settings.base import Input, Settings
+from lapilli.settings.base import Advanced, Input, Settings, Unit
 
 
-class RunoutEvaluate(Settings):
+class _Partition(Settings):
+    exclude: Annotated[str | None, Input("vector", "raster"), Advanced()] = Field(
+        None, description="An area to leave out of the scores, such as cloud: polygons or a mask."
+    )
+    sector_length: Annotated[float, Unit("m"), Advanced()] = Field(
+        50.0, ge=1, le=100_000, description="Length of the sectors along each flow's track."
+    )
+
+
+class Scoring(_Partition):
+    """How a command's own frequency map is scored."""
+
+    threshold: Annotated[float, Advanced()] = Field(
+        0.05, ge=0, lt=1, description="A cell is predicted when its frequency is strictly above this."
+    )
+
+
+class _Evaluated(Settings):
+    prediction: Annotated[str, Input("raster", "run")] = Field(
+        description="The map to score: a run, or any model's raster of frequency, counts or depth."
+    )
+    footprints: Annotated[str, Input("vector", "raster")] = Field(
+        description="The mapped flows: polygons, a mask, or a raster of flow numbers."
+    )
+    dem: Annotated[str | None, Input("raster")] = Field(
+        None, description="Elevations, which tell each flow's top from its toe. A run brings its own."
+    )
+    threshold: float | None = Field(
+        None,
+        gt=-1e30,
+        lt=1e30,
+        description="A cell is predicted when strictly above this. It is 0.05 for frequencies, "
+        "and must be given for counts or depths.",
+    )
+
+
+# Fields are listed from the last base to the first.
+class RunoutEvaluate(_Partition, _Evaluated):
     """Score a runout map against mapped footprints."""
-
-    prediction: Annotated[str, Input("raster", "run")] = Field(description="The map to score.")
