@@ -1,0 +1,238 @@
+"""A hillshade with classed layers, two pixels to a character."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+from numpy.typing import NDArray
+from rich.console import Console, ConsoleOptions, RenderResult
+from rich.segment import Segment
+
+from lapilli.charts.axis import round_step, short
+from lapilli.charts.canvas import Canvas, Key, emit, legend, scatter, trace
+from lapilli.charts.layers import Layer, Markers, Outline
+from lapilli.charts.look import Look, look_of
+from lapilli.charts.surface import Source, Surface
+from lapilli.core.grid import Floats, Grid
+
+Bounds = tuple[float, float, float, float]
+"""West, south, east and north."""
+Overlay = Layer | Outline | Markers
+
+_EXAGGERATION = 1.6
+_TERRAIN_GLYPHS = ":.  "
+_PATTERNS = " ×·+"
+
+
+def hillshade(heights: NDArray[np.float32], grid: Grid) -> Floats:
+    """Light from 0 to 1, from the north-west and 45 degrees up. `heights` has a border of one pixel."""
+    centre = heights[1:-1, 1:-1]
+    west, east, north, south = (
+        np.where(np.isnan(side), centre, side)
+        for side in (heights[1:-1, :-2], heights[1:-1, 2:], heights[:-2, 1:-1], heights[2:, 1:-1])
+    )
+    rise_east = _EXAGGERATION * (east - west) / (2 * grid.cell_width)
+    rise_south = _EXAGGERATION * (south - north) / (2 * grid.cell_height)
+    light = (math.sqrt(0.5) + (rise_east + rise_south) / 2) / np.sqrt(1 + rise_east**2 + rise_south**2)
+    return np.where(np.isnan(centre), np.nan, light.clip(0, 1))
+
+
+@dataclass(frozen=True)
+class Picture:
+    grid: Grid
+    shade: Floats
+    classes: list[NDArray[np.intp]]
+    """For each layer shown, the class of each pixel or -1."""
+
+
+@dataclass(frozen=True, eq=False)
+class Map:
+    """Everything on it is in one CRS. Later layers lie on top."""
+
+    dem: Source | None = None
+    layers: Sequence[Layer] = ()
+    outlines: Sequence[Outline] = ()
+    markers: Sequence[Markers] = ()
+    view: Bounds | None = None
+    height: int = 24
+
+    @cached_property
+    def terrain(self) -> Surface | None:
+        return None if self.dem is None else Surface(self.dem, "bilinear")
+
+    @property
+    def overlays(self) -> list[Overlay]:
+        return [*self.layers, *self.outlines, *self.markers]
+
+    @property
+    def visible(self) -> list[Overlay]:
+        return [overlay for overlay in self.overlays if overlay.visible]
+
+    def surfaces(self, shown: Sequence[Overlay]) -> list[Surface]:
+        layers = [layer.surface for layer in shown if isinstance(layer, Layer)]
+        return [self.terrain, *layers] if self.terrain else layers
+
+    @cached_property
+    def grid(self) -> Grid:
+        """That of the first raster, or else one around the outlines and markers."""
+        if surfaces := self.surfaces([] if self.terrain else self.layers[:1]):
+            return surfaces[0].grid
+        paths = [np.empty((2, 0)), *(item.path for item in self.overlays if not isinstance(item, Layer))]
+        points = np.concatenate(paths, axis=1)
+        points = points[:, np.isfinite(points).all(axis=0)]
+        (west, south), (east, north) = (
+            (points.min(axis=1), points.max(axis=1)) if points.size else np.zeros((2, 2))
+        )
+        step = max(east - west, north - south) / 1000 or 1.0
+        rows, columns = int((north - south) / step) + 60, int((east - west) / step) + 60
+        return Grid(rows, columns, west - 30 * step, north + 30 * step, step, step)
+
+    def pixels(self, columns: int, rows: int, view: Bounds | None = None) -> Grid:
+        """Pixels that are square on the ground, centred on the view and holding all of it."""
+        grid = self.grid
+        west, south, east, north = view or self.view or grid.bounds
+        metres = max((east - west) * grid.metres_per_x / columns, (north - south) * grid.metres_per_y / rows)
+        metres = metres or grid.cell_width
+        step_x, step_y = metres / grid.metres_per_x, metres / grid.metres_per_y
+        west, north = (west + east - columns * step_x) / 2, (south + north + rows * step_y) / 2
+        return replace(grid, rows=rows, columns=columns, west=west, north=north, step_x=step_x, step_y=step_y)
+
+    def picture(self, columns: int, rows: int) -> Picture:
+        """The view in at most this many pixels."""
+        pixels = self._snug(self.pixels(columns, rows))
+        for surface in self.surfaces(self.visible):
+            surface.fetch(pixels)
+        return self._sample(pixels, self.visible)
+
+    def _snug(self, pixels: Grid) -> Grid:
+        west, south, east, north = self.view or self.grid.bounds
+        columns = min(math.ceil((east - west) / pixels.step_x) or pixels.columns, pixels.columns)
+        rows = min(2 * math.ceil((north - south) / pixels.step_y / 2) or pixels.rows, pixels.rows)
+        return self.pixels(columns, rows)
+
+    def _sample(self, pixels: Grid, shown: Sequence[Overlay]) -> Picture:
+        shade = np.full(pixels.shape, np.nan)
+        if self.terrain:
+            west, north = pixels.west - pixels.step_x, pixels.north + pixels.step_y
+            bordered = replace(
+                pixels, rows=pixels.rows + 2, columns=pixels.columns + 2, west=west, north=north
+            )
+            shade = hillshade(self.terrain.sample(bordered), pixels)
+        layers = [layer for layer in shown if isinstance(layer, Layer)]
+        return Picture(pixels, shade, [layer.classify(layer.surface.sample(pixels)) for layer in layers])
+
+    def values_in(self, cell: Grid, shown: Sequence[Overlay]) -> list[str]:
+        """What the terrain and each layer hold in a one-cell grid, in words."""
+        words = []
+        if self.terrain and np.isfinite(height := self.terrain.sample(cell, "nearest").item()):
+            words.append(f"elevation {height:,.0f}")
+        for layer in shown:
+            if isinstance(layer, Layer) and np.isfinite(value := layer.surface.sample(cell)).all():
+                if layer.colours:
+                    words += [layer.class_labels()[index] for index in layer.classify(value)[0] if index >= 0]
+                else:
+                    many = layer.reduce == "max" and cell.step_y > 1.5 * layer.surface.grid.step_y
+                    figure = short(float(f"{value.item():.4g}"))
+                    words.append(f"{layer.name} {'up to ' * many}{figure} {layer.unit}".rstrip())
+        return words
+
+    def __rich_console__(self, console: Console, options: ConsoleOptions) -> RenderResult:
+        return emit(self.draw(options.max_width, options.height or self.height, look_of(console)))
+
+    def draw(self, width: int, height: int, look: Look) -> list[list[Segment]]:
+        shown = self.visible
+        rows = height - self.legend_rows(width, height, look, shown)
+        pixels = self.picture(width, 2 * rows).grid
+        keys = legend(self.keys(pixels, look, shown), width, height - rows)
+        return self.paint(pixels, look, shown).lines() + keys
+
+    def legend_rows(self, width: int, height: int, look: Look, shown: Sequence[Overlay]) -> int:
+        """Rows to keep for the legend, whatever the scale bar turns out to be."""
+        keys = [(" " * 20, look.style(), ""), *self.keys(self.grid, look, shown)[1:]]
+        return len(legend(keys, width, min(4, height // 3)))
+
+    def keys(self, pixels: Grid, look: Look, shown: Sequence[Overlay]) -> list[Key]:
+        """The legend, led by the scale bar. Without a raster the unit of length is unknown."""
+        metres = round_step(pixels.cell_width * 4)
+        length = f"{short(metres / 1000)} km" if metres >= 1000 else f"{short(metres)} m"
+        bar = "├" + "─" * (round(metres / pixels.cell_width) - 2) + "┤"
+        has_raster = self.dem is not None or self.layers
+        keys = [(bar, look.style(), length if has_raster else f"{short(metres)} units")]
+        for index, item in enumerate(shown):
+            if isinstance(item, Layer):
+                keys.append(
+                    ("", look.style(), f"{item.name} ({item.unit}):" if item.unit else f"{item.name}:")
+                )
+                classes = _class_glyphs(item, index, look), item.class_colours(look), item.class_labels()
+                for glyph, colour, label in zip(*classes, strict=False):
+                    keys.append((glyph * 2, look.style("black", colour), label))
+            else:
+                sample = item.glyph if isinstance(item, Markers) else "*" if _in_glyphs(look) else "━━"
+                keys.append((sample, look.style(item.colour), item.name))
+        return keys
+
+    def paint(self, pixels: Grid, look: Look, shown: Sequence[Overlay]) -> Canvas:
+        """The map from what has been read so far. `pixels` has two rows for each row of characters."""
+        canvas = Canvas(pixels.columns, pixels.rows // 2, look)
+        picture = self._sample(pixels, shown)
+        greys = np.array([canvas.number(grey) for grey in look.terrain()])
+        light = np.nan_to_num(picture.shade, nan=1.0).clip(max=0.999)
+        colours = np.where(np.isnan(picture.shade), 0, greys[(light**1.4 * len(greys)).astype(int)])
+        marks = np.full(canvas.glyphs.shape, "", dtype="<U1")
+        plain = _in_glyphs(look)
+        for index, classes in enumerate(picture.classes):
+            layer = shown[index]
+            assert isinstance(layer, Layer)
+            if plain:
+                classes = np.maximum(classes[::2], classes[1::2]).repeat(2, axis=0)
+            palette = np.array([canvas.number(colour) for colour in layer.class_colours(look)])
+            colours = np.where(classes >= 0, palette[classes], colours)
+            upper, lower = classes[::2], classes[1::2]
+            marks[(upper >= 0) | (lower >= 0)] = ""
+            whole = (upper == lower) & (upper >= 0)
+            marks[whole] = np.array(_class_glyphs(layer, index, look))[upper[whole]]
+        for outline in (item for item in shown if isinstance(item, Outline)):
+            row, column = pixels.position(*outline.path)
+            mask = trace(column - 0.5, row - 0.5, pixels.shape)
+            if not plain:
+                colours[mask] = canvas.number(look.colour(outline.colour))
+            crossed = mask[::2] | mask[1::2]
+            marks[crossed] = np.where(marks[crossed] == "", "*", marks[crossed]) if plain else ""
+
+        upper, lower = colours[::2], colours[1::2]
+        if plain:
+            canvas.grounds = upper
+            if not look.coloured:
+                canvas.glyphs[:] = np.array(list(_TERRAIN_GLYPHS))[(light[::2] ** 2 * 4).astype(int)]
+        else:
+            # The terminal's own background can only be the ground of a half block.
+            canvas.glyphs[:] = np.where(upper == lower, " ", np.where(upper == 0, "▄", "▀"))
+            canvas.inks = np.where(upper == lower, 0, np.where(upper == 0, lower, upper))
+            canvas.grounds = np.where(upper == 0, 0, lower)
+        marked = (marks != "") & (marks != " ")
+        canvas.glyphs[marked] = marks[marked]
+        canvas.inks[marked] = np.where(upper[marked] == 0, 0, canvas.number("black"))
+        for markers in (item for item in shown if isinstance(item, Markers)):
+            row, column = pixels.position(*markers.path)
+            canvas.fill(scatter(column - 0.5, row / 2 - 0.5, marks.shape), markers.glyph, markers.colour)
+        return canvas
+
+
+def _in_glyphs(look: Look) -> bool:
+    return look.ascii or not look.coloured
+
+
+def _class_glyphs(layer: Layer, index: int, look: Look) -> list[str]:
+    """A character for each class, so that colour is never the only difference between categories."""
+    count = len(layer.breaks)
+    if not _in_glyphs(look):
+        glyphs = _PATTERNS if layer.colours else " "
+    elif index:
+        glyphs = "abcdefghijklm" if index % 2 else "ABCDEFGHIJKLM"
+    elif layer.colours:
+        glyphs = "#xo+%@" if look.ascii else "█×░+▓o"
+    else:
+        glyphs = "░▒▓█"[-count:] if count <= 4 and not look.ascii else "123456789"
+    return [glyphs[place % len(glyphs)] for place in range(count)]
