@@ -79,7 +79,9 @@ def start_end_columns(table: Table) -> tuple[str | None, str | None]:
 def _calendar_dates(table: Table, parts: Sequence[str], setting: str | None) -> NDArray[np.datetime64]:
     joined = ["-".join(cells) for cells in zip(*(table.text(part) for part in parts), strict=True)]
     label = ", ".join(parts)
-    return Table(table.source, {label: joined}, table.rows, table.setting).dates(label, "ymd", setting, True)
+    return Table(table.source, {label: joined}, table.rows, table.setting).dates(
+        label, "year-first", setting, True
+    )
 
 
 def _clock_times(table: Table, name: str, setting: str | None) -> NDArray[np.timedelta64]:

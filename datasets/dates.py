@@ -13,8 +13,8 @@ from numpy.typing import NDArray
 
 from lapilli.datasets.numbers import is_missing, readings
 
-Order = Literal["dmy", "mdy", "ymd"]
-ORDERS: tuple[Order, ...] = ("dmy", "mdy", "ymd")
+Order = Literal["day-first", "month-first", "year-first"]
+ORDERS: tuple[Order, ...] = ("day-first", "month-first", "year-first")
 
 _DAY = 86_400
 _EPOCH = date(1970, 1, 1).toordinal()
@@ -173,7 +173,7 @@ def possible_orders(cells: Sequence[Any], stamps: Sequence[Stamp | None]) -> lis
     failures = [sum(days[index] is None for days in open_to_doubt) for index in range(3)]
     orders = [order for order, failed in zip(ORDERS, failures, strict=True) if failed == min(failures)]
     spelt = "".join(open_to_doubt.values())
-    customary = ("dmy",) if "." in spelt else ("dmy", "mdy") if "/" in spelt else ORDERS
+    customary = ("day-first",) if "." in spelt else ("day-first", "month-first") if "/" in spelt else ORDERS
     return [order for order in orders if order in customary] or orders
 
 

@@ -22,6 +22,7 @@ START = ("start", "starting", "started", "onset", "begin", "beginning", "from", 
 END = ("end", "ending", "ended", "stop", "finish", "until", "to", "fine", "fin")
 TYPE = ("type", "kind", "category", "class", "tipo", "event")
 THICKNESS = ("thickness", "thick", "spessore", "epaisseur", "espesor", "espessura", "depth", "profondita")
+NOT_THICKNESS = ("id", "fid", "no", "site", "z", "elevation", "altitude", "quota", "slope", "year")
 ALL = frozenset(LONGITUDE + LATITUDE + X + Y + DATE + START + END + TYPE + THICKNESS + CALENDAR[0])
 
 

@@ -30,6 +30,14 @@ KINDS = {
     "parameters": "Parameters of the runout model",
 }
 
+FORMAT_OF = (
+    dict.fromkeys(("dem", "raster"), "raster")
+    | dict.fromkeys(("sources", "footprints", "isopachs", "assets", "vector"), "vector")
+    | dict.fromkeys(("survey", "series", "eruptions", "table"), "table")
+    | {"parameters": "parameters"}
+)
+"""The usual format of each kind. Sources and footprints may also be rasters, and a survey a point file."""
+
 _NAME = re.compile(r"\w[\w .-]{0,79}")
 _LOCK_SECONDS = 10
 
@@ -179,6 +187,27 @@ class Project:
                     flush_to_disk(scratch)
         except Timeout:
             raise LapilliError(f"Another program is changing {self.file}. Try again.") from None
+
+
+def suggest_name(reference: str | Path) -> str:
+    """
+    >>> suggest_name("field/Pits (May).xlsx::Site 2")
+    'pits-may-site-2'
+    """
+    path, part = split_part(reference)
+    stem = path.stem if part in (None, path.stem) else f"{path.stem}-{part}"
+    return "-".join(re.findall(r"\w+", stem.lower()))[:80] or "data"
+
+
+def roles_text(roles: Mapping[str, Any]) -> str:
+    """
+    >>> roles_text({"unit": "cm", "types": ["flank", "summit"]})
+    'unit: cm; types: flank, summit'
+    """
+    return "; ".join(
+        f"{role}: {', '.join(map(str, value)) if isinstance(value, list) else value}"
+        for role, value in roles.items()
+    )
 
 
 def _reference(path: str, part: str | None) -> str:

@@ -198,7 +198,7 @@ class Table:
         if any(differ):
             problem = (
                 "could have the day or the month first, and no other date settles it. "
-                f"Give the date order ({' or '.join(orders)}), or write dates as 2024-01-31."
+                "Give the date order, or write dates as 2024-01-31."
             )
             raise self.fault(name, differ, problem, "date_order")
         return orders[0]
