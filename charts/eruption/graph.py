@@ -1,0 +1,56 @@
+"""The graph of the variables, its H curve and its table."""
+
+from typing import Any
+
+import numpy as np
+from rich.console import Group
+
+from lapilli.charts.eruption.words import sentence
+from lapilli.charts.panels import Panel
+from lapilli.charts.plot import Label, Plot, Rule, Series
+from lapilli.charts.text import number, table
+from lapilli.datasets.runs import Run
+
+
+def _network(summary: dict[str, Any], with_added: bool) -> Plot:
+    places = {node["variable"]: (node["x"], node["y"]) for node in summary["nodes"]}
+
+    def lines(in_tree: bool, label: str, colour: str) -> list[Series]:
+        links = [link for link in summary["links"] if link["in_tree"] == in_tree]
+        points = [(places[link["source"]], places[link["target"]], (np.nan, np.nan)) for link in links]
+        return [Series(*np.reshape(points, (-1, 2)).T, label, colour=colour)] if links else []
+
+    added = lines(False, "added links", "grey") if with_added else []
+    nodes = Series(*np.array(list(places.values())).T, kind="points", colour="orange")
+    return Plot(
+        [*added, *lines(True, "spanning tree", "blue"), nodes],
+        x_range=(-0.1, 1.15),
+        y_range=(-0.03, 1.03),
+        labels=[Label(*place, name) for name, place in places.items()],
+        height=min(12 + len(places), 40),
+        axes=False,
+    )
+
+
+def panels(run: Run) -> list[Panel]:
+    summary = run.summary
+    curve = summary["h_curve"]
+    best = Rule(x=summary["links_added"], label=f"H = {summary['h']:.2f} with {summary['links_added']} added")
+    h_plot = Plot(
+        [Series(np.arange(len(curve)), curve, kind="line" if len(curve) > 1 else "points")],
+        "Skipped links added to the tree",
+        "H",
+        rules=[best],
+        height=12,
+    )
+    rows = ([n["variable"], number(n["strength"]), n["centrality"], n["degree"]] for n in summary["nodes"])
+    caption = (
+        "Links join variables that are high together. A hub may only have a high mean: it is no precursor."
+    )
+    indices = Group(table(["Variable", "Strength", "Centrality", "Degree"], rows), sentence(caption, "dim"))
+    return [
+        Panel("Maximally Regular Graph", _network(summary, with_added=True)),
+        Panel("Spanning tree", _network(summary, with_added=False), brief=False),
+        Panel("H curve", h_plot),
+        Panel("Variables", indices),
+    ]

@@ -1,0 +1,180 @@
+"""A trained forecaster's scores, beside those of its baselines."""
+
+from typing import Any
+
+import numpy as np
+from rich.console import Group, RenderableType
+
+from lapilli.charts.eruption.timeline import timeline
+from lapilli.charts.eruption.words import FAMILIES, counted, percent, sentence
+from lapilli.charts.layout import Beside
+from lapilli.charts.panels import Panel
+from lapilli.charts.plot import Plot, Series
+from lapilli.charts.text import number, table
+from lapilli.core.errors import listing
+from lapilli.datasets.files import read_json
+from lapilli.datasets.runs import Run
+
+NAMES = {
+    "model": "Model",
+    "rule": "One-variable rule",
+    "markov": "Markov chain",
+    "persistence": "Persistence",
+}
+_DRAWN = {"persistence": "green", "rule": "orange", "model": "blue"}
+_MOST_ONSETS_PRINTED = 40
+
+
+def _verdict(summary: dict[str, Any]) -> RenderableType:
+    step = summary["step"]
+
+    def described(choice: dict[str, Any]) -> str:
+        uses = f" on {listing(choice['uses'], 3)}" if choice["uses"] and choice["model"] != "repose" else ""
+        return (
+            FAMILIES[choice["model"]] + uses + (f" (k = {choice['k']})" if choice["model"] == "kcm" else "")
+        )
+
+    how = "by the frozen model" if summary["frozen"] else f"by models chosen and fitted on earlier {step}s"
+    rows = [
+        ("Onsets", described(summary["chosen"]["onset"])),
+        ("Endings", described(summary["chosen"]["ending"])),
+        ("Best rule", listing(summary["best_rule"]) or "none"),
+        ("Forecasts", f"eruptive activity within {counted(summary['horizon'], step)}"),
+        ("Alarm", f"above a probability of {percent(summary['alarm_threshold'])} at rest"),
+        ("Trained", f"{summary['trained_from']} to {summary['trained_until']}"),
+        ("Scored", f"{summary['scored_from']} to {summary['scored_until']}, {how}"),
+    ]
+    return Group(sentence(summary["verdict"], "bold"), table(["", ""], rows, left=2))
+
+
+def _onset_scores(summary: dict[str, Any]) -> RenderableType:
+    def row(name: str, scores: dict[str, Any]) -> list[str]:
+        low, high = scores["auc_low"], scores["auc_high"]
+        return [
+            NAMES[name],
+            number(scores["auc"]),
+            number(None) if low is None else f"{low:.2f}-{high:.2f}",
+            f"{scores['caught']}/{len(summary['onsets'])}",
+            percent(scores["alarm_share"]),
+            number(scores["brier_skill"], 3),
+        ]
+
+    headers = ["", "AUC", "95% interval", "Caught", "In alarm", "Brier skill"]
+    return table(headers, (row(*item) for item in summary["at_rest"].items()))
+
+
+def _overall_scores(summary: dict[str, Any]) -> RenderableType:
+    digits = {"sensitivity": 3, "specificity": 3, "auc": 3, "brier": 4, "brier_skill": 3}
+    rows = (
+        [NAMES[name], *(number(scores[key], places) for key, places in digits.items())]
+        for name, scores in summary["all"].items()
+    )
+    caption = sentence("Brier skill is against the Markov chain: 0 is no better, 1 is perfect.", "dim")
+    return Group(table(["", "Sensitivity", "Specificity", "AUC", "Brier", "Skill"], rows), caption)
+
+
+def _onsets(summary: dict[str, Any]) -> RenderableType:
+    def warning(lead: int) -> str:
+        return f"{counted(lead, summary['step'])} ahead" if lead else "missed"
+
+    rows = [
+        (
+            onset["date"],
+            percent(onset["probability"]),
+            warning(onset["lead"]),
+            warning(onset["rule_lead"]),
+            "missed",
+        )
+        for onset in summary["onsets"]
+    ]
+    headers = ["Onset", "Forecast", NAMES["model"], NAMES["rule"], NAMES["persistence"]]
+    return table(headers, rows) if rows else sentence("No eruption began in the period scored.")
+
+
+def _diagram(curves: dict[str, Any], kind: str, x_label: str, y_label: str) -> Plot:
+    chance = Series([0, 1], [1, 0] if kind == "molchan" else [0, 1], colour="grey")
+    lines = [Series(*curves[name][kind], NAMES[name], colour=colour) for name, colour in _DRAWN.items()]
+    return Plot([chance, *lines], x_label, y_label, (0, 1), (0, 1), height=15)
+
+
+def _reliability(curves: dict[str, Any]) -> Plot:
+    classes = {name: curves[name]["reliability"] for name in _DRAWN}
+    top = max([0.01, *(value for each in classes.values() for value in each["forecast"] + each["observed"])])
+    top = min(1.0, float(np.ceil(top * 20) / 20))
+    points = [
+        Series(each["forecast"], each["observed"], NAMES[name], "points", _DRAWN[name])
+        for name, each in classes.items()
+    ]
+    perfect = Series([0, top], [0, top], colour="grey")
+    return Plot(
+        [perfect, *points], "Forecast probability", "Observed frequency", (0, top), (0, top), height=15
+    )
+
+
+def _diagrams(curves: dict[str, Any]) -> Beside:
+    roc = _diagram(curves, "roc", "False positive rate", "Sensitivity")
+    molchan = _diagram(curves, "molchan", "Share of time under alarm", "Share missed")
+    return Beside([roc, molchan, _reliability(curves)], ["ROC", "Molchan", "Reliability"], min_width=25)
+
+
+def _trials(summary: dict[str, Any], trials: list[dict[str, Any]], most: int = 15) -> RenderableType:
+    def chosen_for(trial: dict[str, Any]) -> str:
+        keys = "model", "window", "features", "k"
+        return ", ".join(
+            role
+            for role, choice in summary["chosen"].items()
+            if all(choice[key] == trial[key] for key in keys)
+        )
+
+    rows = [
+        [
+            trial["model"],
+            chosen_for(trial),
+            *(trial[key] or "" for key in ("features", "window", "k")),
+            number(trial["onset_auc"], 3),
+            number(trial["ending_auc"], 3),
+        ]
+        for rank, trial in enumerate(trials)
+        if rank < most or chosen_for(trial)
+    ]
+    events = counted(summary["chosen"]["onset"]["events_validated"], "onset")
+    caption = (
+        f"{len(rows)} of {len(trials)} candidates, validated on {events}. These AUCs guided the choice, so the "
+        "best of them flatter. A more complex model is chosen only if it is clearly better."
+    )
+    headers = ["Model", "Chosen", "Features", "Window", "k", "Onset AUC", "Ending AUC"]
+    return Group(table(headers, rows, left=3), sentence(caption, "dim"))
+
+
+def _experiments(experiments: dict[str, Any]) -> RenderableType:
+    rows = [
+        [
+            name if model == "kcm" else "  persistence",
+            *(f"{scores[key]:,}" for key in ("tp", "fn", "fp", "tn")),
+            *(number(scores[key], 3) for key in ("sensitivity", "specificity")),
+            f"{scores['onsets_caught']}/{scores['onsets']}",
+        ]
+        for name, results in experiments.items()
+        for model, scores in results.items()
+    ]
+    caption = "Leave-one-out classifies each day with the help of later days, so it is no forecast."
+    headers = ["K-CM", "TP", "FN", "FP", "TN", "Sens.", "Spec.", "Onsets"]
+    return Group(table(headers, rows), sentence(caption, "dim"))
+
+
+def panels(run: Run) -> list[Panel]:
+    summary, stored = run.summary, read_json(run.folder / "charts.json")
+    steps = f"{summary['step']}s"
+    found = [
+        Panel("Verdict", _verdict(summary)),
+        Panel(f"Onsets: {steps} at rest", _onset_scores(summary)),
+        Panel(f"All {steps}", _overall_scores(summary)),
+        Panel("Timeline", timeline(run)),
+        Panel("Diagrams at rest", _diagrams(stored["curves"]["at_rest"])),
+        Panel(f"Diagrams, all {steps}", _diagrams(stored["curves"]["all"]), brief=False),
+        Panel("Each onset", _onsets(summary), brief=len(summary["onsets"]) <= _MOST_ONSETS_PRINTED),
+        Panel("Candidates", _trials(summary, stored["trials"]), brief="trials" in summary),
+    ]
+    if "experiments" in summary:
+        found.append(Panel("The paper's experiments", _experiments(summary["experiments"])))
+    return found

@@ -1,0 +1,34 @@
+"""Models, probabilities and counts in words."""
+
+from rich.text import Text
+
+from lapilli.charts.text import UNDEFINED, printable
+
+FAMILIES = {
+    "markov": "the usual rate (a Markov chain)",
+    "repose": "a rule on elapsed time",
+    "rule": "a one-variable rule",
+    "logistic": "a small logistic model",
+    "trees": "a shallow forest",
+    "kcm": "K-CM",
+}
+
+
+def percent(share: float | None) -> str:
+    """
+    >>> percent(0.00123), percent(0.456), percent(0.9996)
+    ('0.12%', '46%', '>99.9%')
+    """
+    if share is None:
+        return UNDEFINED
+    if 0 < share < 0.0001 or 0.999 < share < 1:
+        return "<0.01%" if share < 0.5 else ">99.9%"
+    return f"{share:.{2 if 0 < share < 0.01 else 1 if 0 < share < 0.1 or 0.99 < share < 1 else 0}%}"
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'s' * (count != 1)}"
+
+
+def sentence(words: str, style: str = "") -> Text:
+    return Text(printable(words), style)

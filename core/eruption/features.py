@@ -1,0 +1,150 @@
+"""Rolling features, each made only from its own step and earlier ones."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+import pandas as pd
+
+from lapilli.core.eruption.autocm import Floats
+from lapilli.core.eruption.record import Flags, Monitoring, State, Step, latest_where
+
+Kind = Literal["duration", "value", "latest", "mean", "change", "recharge"]
+FeatureSet = Literal["all", "levels", "changes"]
+
+LADDER: dict[Step, tuple[int, ...]] = {"day": (3, 7, 30), "hour": (6, 24, 168)}
+TUNED_WINDOWS: dict[Step, tuple[int, ...]] = {"day": (7, 30, 90), "hour": (24, 168, 720)}
+LEVELS = ("value", "latest", "mean")
+_LARGEST = 1e30
+
+
+@dataclass(frozen=True)
+class Feature:
+    kind: Kind
+    variable: str = ""
+    window: int = 0
+
+    def describe(self, step: Step, erupting: bool = False) -> str:
+        return {
+            "duration": "time since the eruption began" if erupting else "time since the last eruption",
+            "value": self.variable,
+            "latest": f"{self.variable}, last quarter of the {step}",
+            "mean": f"{self.variable}, {self.window}-{step} mean",
+            "change": f"{self.variable}, change from its {self.window}-{step} mean",
+            "recharge": f"{self.variable}, change since the {'onset' if erupting else 'last eruption'}",
+        }[self.kind]
+
+    def belongs(self, chosen: FeatureSet, windows: Sequence[int]) -> bool:
+        fits = chosen == "all" or self.kind == "duration" or (self.kind in LEVELS) == (chosen == "levels")
+        return fits and self.window in (0, *windows)
+
+
+def windows_up_to(longest: int, step: Step) -> tuple[int, ...]:
+    """
+    >>> windows_up_to(14, "day")
+    (3, 7, 14)
+    """
+    return (*(window for window in LADDER[step] if window < longest), longest)
+
+
+def list_features(names: Sequence[str], windows: Sequence[int]) -> list[Feature]:
+    """Every feature, the plainest first, since ties go to the earlier one."""
+    kinds: list[tuple[Kind, int]] = [("value", 0), ("latest", 0)]
+    kinds += [("mean", window) for window in windows] + [("change", window) for window in windows]
+    kinds += [("recharge", 0)]
+    return [Feature("duration"), *(Feature(kind, name, window) for kind, window in kinds for name in names)]
+
+
+def trailing_mean(values: Floats, window: int, lag: int = 0) -> Floats:
+    """The mean of the known values in the `window` steps that end `lag` steps before each.
+
+    >>> trailing_mean(np.array([1.0, 3.0, np.nan, 8.0]), 2).tolist()
+    [1.0, 2.0, 3.0, 8.0]
+    """
+    return pd.Series(values).shift(lag).rolling(window, min_periods=1).mean().to_numpy()
+
+
+def _since_change_of_state(values: Floats, erupting: Flags) -> Floats:
+    """The change since the present spell began, such as the inflation since the last eruption."""
+    began = latest_where(np.r_[False, np.diff(erupting)])
+    return np.where(began < 0, np.nan, values - values[began])
+
+
+def _columns(features: Sequence[Feature], monitoring: Monitoring, state: State) -> Iterator[Floats]:
+    for feature in features:
+        if feature.kind == "duration":
+            yield np.log(state.duration())
+            continue
+        index = monitoring.names.index(feature.variable)
+        values = monitoring.values[:, index]
+        match feature.kind:
+            case "value":
+                yield values
+            case "latest":
+                yield monitoring.latest[:, index]
+            case "mean":
+                yield np.where(np.isnan(values), np.nan, trailing_mean(values, feature.window))
+            case "change":
+                yield values - trailing_mean(values, feature.window, lag=1)
+            case "recharge":
+                yield _since_change_of_state(values, state.erupting)
+
+
+def compute_features(features: Sequence[Feature], monitoring: Monitoring, state: State) -> Floats:
+    """One row per step and one column per feature."""
+    matrix = np.empty((len(monitoring), len(features)), np.float32)
+    for index, column in enumerate(_columns(features, monitoring, state)):
+        matrix[:, index] = column.clip(-_LARGEST, _LARGEST)
+    return matrix
+
+
+@dataclass(frozen=True)
+class Scale:
+    """Standardises features, with long tails drawn in as by a logarithm. Unknown becomes typical, or 0."""
+
+    centre: Floats
+    width: Floats
+    mean: Floats
+    spread: Floats
+    """Infinite for a feature that never varied."""
+
+    @classmethod
+    def of(cls, rows: Floats) -> "Scale":
+        known = np.isfinite(rows)
+        count = known.sum(axis=0).clip(1)
+        ordered = np.nan_to_num(np.sort(rows, axis=0)).astype(float)
+        low, centre, high = (
+            ordered[np.rint(share * (count - 1)).astype(int), np.arange(rows.shape[1])]
+            for share in (0.16, 0.5, 0.84)
+        )
+        offsets = np.where(known, rows - centre, 0)
+        width = np.where(high > low, (high - low) / 2, np.abs(offsets).sum(axis=0) / count)
+        width = np.where(width > 0, width, 1)
+        drawn = np.arcsinh(offsets / width)
+        mean = drawn.sum(axis=0) / count
+        spread = np.sqrt((known * (drawn - mean) ** 2).sum(axis=0) / count)
+        return cls(centre, width, mean, np.where(spread > 0, spread, np.inf))
+
+    def of_columns(self, columns: Sequence[int]) -> "Scale":
+        return Scale(*(part[list(columns)] for part in (self.centre, self.width, self.mean, self.spread)))
+
+    def __call__(self, rows: Floats) -> Floats:
+        return np.nan_to_num((np.arcsinh((rows - self.centre) / self.width) - self.mean) / self.spread)
+
+
+def trustworthy(features: Sequence[Feature], scale: Scale, drift_window: int) -> Flags:
+    """Which features a model may use, judged from the scale of past rows.
+
+    A level that drifts acts as a clock, so only its changes are used. It drifts if it strays from its own
+    trailing mean by less than half its whole spread. Only such a level builds up between eruptions.
+    """
+    width = dict(zip(features, np.where(np.isfinite(scale.spread), scale.width, 0), strict=True))
+
+    def drifts(variable: str) -> bool:
+        return width[Feature("change", variable, drift_window)] < width[Feature("value", variable)] / 2
+
+    return np.isfinite(scale.spread) & [
+        feature.kind in ("duration", "change") or drifts(feature.variable) != (feature.kind in LEVELS)
+        for feature in features
+    ]

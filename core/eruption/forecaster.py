@@ -1,0 +1,94 @@
+"""A trained forecaster: a series of editions, each of which knows only the steps before it."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from lapilli.core.eruption.autocm import Floats
+from lapilli.core.eruption.features import Feature, Scale, compute_features
+from lapilli.core.eruption.learners import Columns
+from lapilli.core.eruption.record import Flags, Monitoring, State, Step
+from lapilli.core.eruption.scorers import Scorer, sigmoid
+
+_SUREST_LOG_ODDS = 16
+
+
+@dataclass(frozen=True)
+class Model:
+    """The probability of a change from one state: of an onset when at rest, of an ending when erupting."""
+
+    family: str
+    columns: Columns
+    """The features that it reads, the most telling first."""
+    scale: Scale
+    scorer: Scorer
+    base: float
+    """The log odds of a change on a past step picked at random."""
+    shift: float = 0.0
+    slope: float = 1.0
+    threshold: float = 0.5
+
+    def lift(self, rows: Floats) -> Floats:
+        return self.scorer.lift(self.scale(rows[:, self.columns]))
+
+    def chance(self, rows: Floats) -> Floats:
+        odds = self.base + self.shift + self.slope * self.lift(rows)
+        return sigmoid(odds.clip(-_SUREST_LOG_ODDS, _SUREST_LOG_ODDS))
+
+    def blind(self, rows: Floats) -> Flags:
+        """Where its most telling feature is unknown."""
+        return np.isnan(rows[:, self.columns[:1]]).any(axis=1)
+
+
+@dataclass(frozen=True)
+class Edition:
+    known_until: int
+    """The number of the last step that it learnt from. It forecasts from the end of that step on."""
+    onset: Model
+    ending: Model
+
+    def model(self, erupting: bool) -> Model:
+        return self.ending if erupting else self.onset
+
+
+@dataclass(frozen=True)
+class Forecasts:
+    """What was forecast at the end of each step. The probability is NaN before the first edition."""
+
+    probability: Floats
+    alarm: Flags
+    threshold: Floats
+    blind: Flags
+
+
+@dataclass(frozen=True)
+class Forecaster:
+    step: Step
+    horizon: int
+    features: list[Feature]
+    editions: list[Edition]
+
+    def edition_at(self, number: int) -> Edition | None:
+        return next((edition for edition in self.editions[::-1] if edition.known_until <= number), None)
+
+    def forecast(self, monitoring: Monitoring, state: State, matrix: Floats | None = None) -> Forecasts:
+        """The probability of eruptive activity within the horizon after each step."""
+        if matrix is None:
+            matrix = compute_features(self.features, monitoring, state)
+        count = len(monitoring)
+        probability, threshold = np.full(count, np.nan), np.full(count, np.nan)
+        alarm, blind = np.zeros(count, bool), np.zeros(count, bool)
+        starts = [max(edition.known_until - monitoring.first, 0) for edition in self.editions]
+        for edition, start, stop in zip(self.editions, starts, [*starts[1:], count], strict=True):
+            for erupting in (False, True):
+                model = edition.model(erupting)
+                steps = start + np.flatnonzero(state.erupting[start:stop] == erupting)
+                rows = matrix[steps]
+                chance, usual = model.chance(rows), sigmoid(model.base)
+                if erupting:
+                    chance, usual = 1 - chance, 1 - usual
+                threshold[steps], alarm[steps] = model.threshold, chance > model.threshold
+                blind[steps] = model.blind(rows)
+                # An instrument that has failed must not look like a quiet volcano.
+                probability[steps] = np.where(blind[steps], np.maximum(chance, usual), chance)
+        return Forecasts(probability, alarm, threshold, blind)

@@ -1,0 +1,156 @@
+"""Fitting each family of model to past steps of one state."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Literal
+
+import numpy as np
+from numpy.typing import NDArray
+
+from lapilli.core.eruption.autocm import Floats, auto_cm, z_transform
+from lapilli.core.eruption.record import Flags
+from lapilli.core.eruption.scorers import (
+    NO_LIFT,
+    TREE_DEPTH,
+    Forest,
+    Linear,
+    Neighbours,
+    Scorer,
+    logit,
+    sigmoid,
+)
+
+Family = Literal["markov", "repose", "rule", "logistic", "trees", "kcm"]
+Columns = NDArray[np.intp]
+Fit = tuple[Columns, Scorer]
+"""The columns that a model reads, the most telling first, and the model."""
+
+NO_FIT: Fit = np.zeros(0, np.intp), NO_LIFT
+_SHORTLIST = 12
+_MOST_TERMS = 4
+_TREES = 32
+
+
+def ridge_logistic(
+    design: Floats, changed: Flags, penalty: Floats, offset: Floats | float = 0.0
+) -> tuple[Floats, float]:
+    """The weights of a penalised logistic regression, and their penalised log likelihood."""
+
+    def merit(weights: Floats) -> float:
+        odds = offset + design @ weights
+        return float(odds[changed].sum() - np.logaddexp(0, odds).sum() - penalty @ weights**2 / 2)
+
+    weights = np.zeros(design.shape[1])
+    best = merit(weights)
+    for _ in range(50):
+        probability = sigmoid(offset + design @ weights)
+        curvature = (design.T * (probability * (1 - probability))) @ design + np.diag(penalty)
+        move = np.linalg.solve(curvature, design.T @ (changed - probability) - penalty * weights)
+        # Newton's step overshoots when changes are rare.
+        while (reached := merit(weights + move)) < best - 1e-9:
+            move /= 2
+        weights, gain, best = weights + move, reached - best, reached
+        if gain < 1e-6:
+            break
+    return weights, best
+
+
+@dataclass(frozen=True)
+class Sample:
+    """Standardised features of past steps, and whether the state changed within the horizon after each."""
+
+    rows: Floats
+    changed: Flags
+    events: int
+    """The number of onsets or endings. With a long horizon, each is counted by many rows."""
+    seed: int = 0
+
+    @cached_property
+    def usual(self) -> float:
+        return float(self.changed.mean())
+
+    @cached_property
+    def repeats(self) -> float:
+        return max(1.0, float(self.changed.sum()) / self.events)
+
+    def logistic(self, columns: list[int]) -> tuple[Linear, float]:
+        """A regression whose weights have a standard normal prior, and its merit per independent event."""
+        design = np.column_stack([np.ones(len(self.rows)), self.rows[:, columns]])
+        penalty = np.r_[1e-6, np.full(len(columns), self.repeats)]
+        weights, merit = ridge_logistic(design, self.changed, penalty, logit(self.usual))
+        return Linear(weights[:1].reshape(()), weights[1:]), merit / self.repeats
+
+    def shortlist(self, columns: Columns, lift: Floats | float = 0.0, most: int = _SHORTLIST) -> Columns:
+        """The columns that best follow what a model leaves unexplained."""
+        pull = (self.changed - sigmoid(logit(self.usual) + lift)) @ self.rows
+        return columns[np.argsort(-np.abs(pull[columns]).round(9), kind="stable")[:most]]
+
+
+def fit_stepwise(sample: Sample, columns: Columns, most_terms: int) -> Fit:
+    """Add the best column while it earns more than the best of so many useless ones would by luck."""
+    chosen: list[int] = []
+    model, merit = NO_LIFT, -np.inf
+    while len(chosen) < most_terms and len(others := np.setdiff1d(columns, chosen)):
+        shortlist = np.sort(sample.shortlist(others, model.lift(sample.rows[:, chosen]))).tolist()
+        fits = [sample.logistic([*chosen, column]) for column in shortlist]
+        best = int(np.argmax(np.round([fit[1] for fit in fits], 6)))
+        if fits[best][1] - merit < np.log(len(columns)) / 2 + 1:
+            break
+        chosen.append(shortlist[best])
+        model, merit = fits[best]
+    return np.array(chosen, np.intp), model
+
+
+def fit_trees(sample: Sample, columns: Columns) -> Fit:
+    """A shallow forest of extremely randomised trees."""
+    # Forecasts never fit, so they are spared this slow import.
+    from sklearn.tree import ExtraTreeRegressor
+
+    rows = np.asfortranarray(sample.rows[:, columns], np.float32)
+    random = np.random.RandomState(sample.seed)
+    grower = ExtraTreeRegressor(
+        max_depth=TREE_DEPTH,
+        min_samples_leaf=round(5 * sample.repeats),
+        max_features=0.3,
+        random_state=random,
+    )
+    trees = [grower.fit(rows, sample.changed.astype(float), check_input=False).tree_ for _ in range(_TREES)]
+    importance = sum(tree.compute_feature_importances(normalize=False) for tree in trees)
+    order = np.argsort(-importance, kind="stable")
+    column = np.concatenate([tree.feature for tree in trees])
+    if not len(used := order[np.isin(order, column)]):
+        return NO_FIT
+    place = np.zeros(len(columns), np.intp)
+    place[used] = np.arange(len(used))
+    roots = np.cumsum([0, *(tree.node_count for tree in trees[:-1])])
+    children = np.concatenate(
+        [
+            np.column_stack([tree.children_left, tree.children_right]) + root
+            for tree, root in zip(trees, roots, strict=True)
+        ]
+    )
+    children[column < 0] = np.flatnonzero(column < 0)[:, None]
+    cut = np.concatenate([tree.threshold for tree in trees])
+    share = np.concatenate([tree.value.ravel() for tree in trees])
+    return columns[used], Forest(roots, children, place[column.clip(0)], cut, share, np.array(sample.usual))
+
+
+def fit_kcm(sample: Sample, columns: Columns, k: int) -> Fit:
+    """K-CM on the most telling columns. Among hundreds, every record is about as far as every other."""
+    columns = sample.shortlist(columns)
+    rows = sample.rows[:, columns]
+    signs = np.where((sample.changed - sample.usual) @ rows < 0, -1.0, 1.0)
+    squeezed = Neighbours.squeeze(rows, signs)
+    similarity = auto_cm(squeezed).similarity
+    records = z_transform(squeezed, similarity)
+    return columns, Neighbours(signs, similarity, records, sample.changed.astype(float), np.array(k))
+
+
+def fit(family: Family, sample: Sample, columns: Columns, k: int) -> Fit:
+    if family == "markov" or not len(columns) or not 0 < sample.usual < 1:
+        return NO_FIT
+    if family == "trees":
+        return fit_trees(sample, columns)
+    if family == "kcm":
+        return fit_kcm(sample, columns, k)
+    return fit_stepwise(sample, columns, _MOST_TERMS if family == "logistic" else 1)

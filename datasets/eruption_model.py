@@ -1,0 +1,99 @@
+"""A trained forecaster on disk: `model.json` describes it and `model.npz` holds its arrays."""
+
+from dataclasses import asdict, fields
+from pathlib import Path
+from typing import Any, get_args
+
+import numpy as np
+
+from lapilli.core.errors import InputError
+from lapilli.core.eruption.features import Feature, Kind, Scale, compute_features
+from lapilli.core.eruption.forecaster import Edition, Forecaster, Model
+from lapilli.core.eruption.record import ARRAYS, Monitoring, State
+from lapilli.core.eruption.scorers import SCORERS
+from lapilli.datasets.arrays import read_arrays, write_arrays
+from lapilli.datasets.files import check_format, read_json, write_json
+
+FORMAT = 1
+_NUMBERS = ("base", "shift", "slope", "threshold")
+_ROLES = ("onset", "ending")
+
+
+def write_forecaster(folder: Path, forecaster: Forecaster, monitoring: Monitoring, state: State) -> None:
+    """Store the editions, with the record that they learnt from, so that a forecast needs only recent data."""
+    arrays: dict[str, Any] = {name: getattr(monitoring, name) for name in ARRAYS}
+    arrays |= {"erupting": state.erupting, "lasted": state.lasted}
+    editions = []
+    for index, edition in enumerate(forecaster.editions):
+        entry: dict[str, Any] = {"known_until": edition.known_until}
+        for role, model in zip(_ROLES, (edition.onset, edition.ending), strict=True):
+            kind = next(name for name, scorer in SCORERS.items() if isinstance(model.scorer, scorer))
+            entry[role] = {"family": model.family, "scorer": kind, "columns": model.columns}
+            entry[role] |= {name: getattr(model, name) for name in _NUMBERS}
+            parts = asdict(model.scale) | asdict(model.scorer)
+            arrays |= {f"{index}.{role}.{name}": part for name, part in parts.items()}
+        editions.append(entry)
+    description = {
+        "format": FORMAT,
+        "step": forecaster.step,
+        "horizon": forecaster.horizon,
+        "first": monitoring.first,
+        "variables": monitoring.names,
+        "features": [asdict(feature) for feature in forecaster.features],
+        "editions": editions,
+    }
+    write_arrays(folder / "model.npz", arrays, compress=monitoring.values.size < 1_000_000)
+    write_json(folder / "model.json", description)
+
+
+def _model(entry: dict[str, Any], arrays: dict[str, Any], prefix: str) -> Model:
+    def build(kind: Any) -> Any:
+        return kind(*(arrays[f"{prefix}.{field.name}"] for field in fields(kind)))
+
+    columns = np.array(entry["columns"], np.intp)
+    numbers = (float(entry[name]) for name in _NUMBERS)
+    return Model(str(entry["family"]), columns, build(Scale), build(SCORERS[entry["scorer"]]), *numbers)
+
+
+def _try_out(forecaster: Forecaster, monitoring: Monitoring, state: State) -> None:
+    """Use every part once, so that damage shows now and not as a wrong forecast."""
+    shapes = {getattr(monitoring, name).shape for name in ARRAYS}
+    moments = [edition.known_until for edition in forecaster.editions]
+    sound = (
+        shapes == {(len(state.erupting), len(monitoring.names))}
+        and forecaster.horizon > 0
+        and moments == sorted(moments)
+        and monitoring.date(moments[-1] - monitoring.first) == monitoring.date(len(monitoring) - 1)
+        and all(feature.kind in get_args(Kind) for feature in forecaster.features)
+    )
+    row = compute_features(forecaster.features, monitoring.select(slice(1)), State(state.erupting[:1]))
+    models = [model for edition in forecaster.editions for model in (edition.onset, edition.ending)]
+    with np.errstate(all="ignore"):
+        if not sound or not all(np.isfinite(model.chance(row) + model.threshold).all() for model in models):
+            raise ValueError("its parts do not fit together")
+
+
+def read_forecaster(folder: Path) -> tuple[Forecaster, Monitoring, State]:
+    path = folder / "model.json"
+    stored = read_json(path)
+    check_format(stored.get("format") if isinstance(stored, dict) else None, FORMAT, path)
+    arrays = read_arrays(folder / "model.npz")
+    try:
+        editions = [
+            Edition(
+                int(entry["known_until"]),
+                *(_model(entry[role], arrays, f"{index}.{role}") for role in _ROLES),
+            )
+            for index, entry in enumerate(stored["editions"])
+        ]
+        features = [Feature(**feature) for feature in stored["features"]]
+        forecaster = Forecaster(stored["step"], int(stored["horizon"]), features, editions)
+        names = tuple(map(str, stored["variables"]))
+        monitoring = Monitoring(
+            stored["step"], int(stored["first"]), names, *(arrays[name] for name in ARRAYS)
+        )
+        state = State(arrays["erupting"].astype(bool), float(arrays["lasted"]))
+        _try_out(forecaster, monitoring, state)
+    except (ArithmeticError, LookupError, TypeError, ValueError) as error:
+        raise InputError(f"The model in {folder} is damaged ({error!r}). Train it again.", "run") from None
+    return forecaster, monitoring, state
