@@ -29,7 +29,11 @@ def _verdict(summary: dict[str, Any]) -> RenderableType:
     step = summary["step"]
 
     def described(choice: dict[str, Any]) -> str:
-        uses = f" on {listing(choice['uses'], 3)}" if choice["uses"] and choice["model"] != "repose" else ""
+        uses = (
+            f" on {listing(choice['variables'], 3)}"
+            if choice["variables"] and choice["model"] != "repose"
+            else ""
+        )
         return (
             FAMILIES[choice["model"]] + uses + (f" (k = {choice['k']})" if choice["model"] == "kcm" else "")
         )

@@ -53,7 +53,10 @@ def _choice(training: Training, name: str, erupting: bool) -> dict[str, Any]:
     forecaster = training.forecasters[name]
     model = forecaster.editions[-1].model(erupting)
     uses = [forecaster.features[column].describe(forecaster.step, erupting) for column in model.columns]
-    return {"model": model.family, "uses": uses}
+    variables = [
+        forecaster.features[column].variable or use for column, use in zip(model.columns, uses, strict=True)
+    ]
+    return {"model": model.family, "variables": list(dict.fromkeys(variables)), "uses": uses}
 
 
 def learn(
@@ -99,6 +102,6 @@ def learn(
         "frozen": frozen,
         "alarm_threshold": newest.onset.threshold,
         "chosen": chosen,
-        "best_rule": _choice(training, "rule", False)["uses"],
+        "best_rule": _choice(training, "rule", False)["variables"],
         **evaluation.summary,
     }

@@ -11,6 +11,7 @@ from lapilli.core.eruption.record import Monitoring, State, latest_where
 from lapilli.core.eruption.training import FIRST_EDITION, Training
 
 FEWEST_ONSETS = 5
+_PROMISING_AUC = 0.75
 
 
 @dataclass(frozen=True)
@@ -58,6 +59,11 @@ def _verdict(ranking: scores.Ranking, at_rest: dict[str, dict[str, Any]], step: 
             f"and it takes at least {FEWEST_ONSETS}. Do not rely on these forecasts for onsets."
         )
     if not (ranking.beats_chance(0.025) and model["auc_low"] > 0.5):
+        if ranking.auc > _PROMISING_AUC:
+            return "too few onsets", (
+                f"No skill is proven: an AUC of {ranking.auc:.2f} is promising, but {count} are too few onsets "
+                "to tell it from luck."
+            )
         return "none", (
             f"No skill at forecasting onsets: over {count} onsets the model does not clearly beat chance. "
             f"High scores on all {step}s come only from eruptions and rests that go on."

@@ -27,6 +27,8 @@ class Model:
     shift: float = 0.0
     slope: float = 1.0
     threshold: float = 0.5
+    contested: bool = False
+    """Whether it is a rule whose variable has close rivals. Only training looks at this."""
 
     def lift(self, rows: Floats) -> Floats:
         return self.scorer.lift(self.scale(rows[:, self.columns]))

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Literal
+from typing import Literal, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -22,12 +22,20 @@ from lapilli.core.eruption.scorers import (
 
 Family = Literal["markov", "repose", "rule", "logistic", "trees", "kcm"]
 Columns = NDArray[np.intp]
-Fit = tuple[Columns, Scorer]
-"""The columns that a model reads, the most telling first, and the model."""
 
-NO_FIT: Fit = np.zeros(0, np.intp), NO_LIFT
+
+class Fit(NamedTuple):
+    columns: Columns
+    """The columns that the scorer reads, the most telling first."""
+    scorer: Scorer
+    contested: bool = False
+    """Whether a rule on another variable would do about as well."""
+
+
+NO_FIT = Fit(np.zeros(0, np.intp), NO_LIFT)
+_CLEAR_LEAD = 3.0
+"""In log likelihood: odds of 20 to 1."""
 _SHORTLIST = 12
-_MOST_TERMS = 4
 _TREES = 32
 
 
@@ -60,6 +68,8 @@ class Sample:
     """Standardised features of past steps, and whether the state changed within the horizon after each."""
 
     rows: Floats
+    variables: NDArray[np.intp]
+    """For each column, the number of the variable that it was made from."""
     changed: Flags
     events: int
     """The number of onsets or endings. With a long horizon, each is counted by many rows."""
@@ -73,32 +83,31 @@ class Sample:
     def repeats(self) -> float:
         return max(1.0, float(self.changed.sum()) / self.events)
 
-    def logistic(self, columns: list[int]) -> tuple[Linear, float]:
-        """A regression whose weights have a standard normal prior, and its merit per independent event."""
-        design = np.column_stack([np.ones(len(self.rows)), self.rows[:, columns]])
-        penalty = np.r_[1e-6, np.full(len(columns), self.repeats)]
-        weights, merit = ridge_logistic(design, self.changed, penalty, logit(self.usual))
-        return Linear(weights[:1].reshape(()), weights[1:]), merit / self.repeats
-
-    def shortlist(self, columns: Columns, lift: Floats | float = 0.0, most: int = _SHORTLIST) -> Columns:
-        """The columns that best follow what a model leaves unexplained."""
-        pull = (self.changed - sigmoid(logit(self.usual) + lift)) @ self.rows
-        return columns[np.argsort(-np.abs(pull[columns]).round(9), kind="stable")[:most]]
+    def shortlist(self, columns: Columns) -> Columns:
+        """The columns that differ most from their mean before a change, the most telling first."""
+        pull = (self.changed - self.usual) @ self.rows
+        return columns[np.argsort(-np.abs(pull[columns]).round(9), kind="stable")[:_SHORTLIST]]
 
 
-def fit_stepwise(sample: Sample, columns: Columns, most_terms: int) -> Fit:
-    """Add the best column while it earns more than the best of so many useless ones would by luck."""
-    chosen: list[int] = []
-    model, merit = NO_LIFT, -np.inf
-    while len(chosen) < most_terms and len(others := np.setdiff1d(columns, chosen)):
-        shortlist = np.sort(sample.shortlist(others, model.lift(sample.rows[:, chosen]))).tolist()
-        fits = [sample.logistic([*chosen, column]) for column in shortlist]
-        best = int(np.argmax(np.round([fit[1] for fit in fits], 6)))
-        if fits[best][1] - merit < np.log(len(columns)) / 2 + 1:
-            break
-        chosen.append(shortlist[best])
-        model, merit = fits[best]
-    return np.array(chosen, np.intp), model
+def _regression(sample: Sample, columns: Columns) -> tuple[Fit, float]:
+    """A logistic regression and its merit. The sum of its weights has a standard normal prior.
+
+    Sharing the weight among kindred features is steadier than betting on one, when events are few.
+    """
+    design = np.column_stack([np.ones(len(sample.rows)), sample.rows[:, columns]])
+    penalty = np.r_[1e-6, np.full(len(columns), len(columns) * sample.repeats)]
+    weights, merit = ridge_logistic(design, sample.changed, penalty, logit(sample.usual))
+    order = np.argsort(-np.abs(weights[1:]).round(9), kind="stable")
+    return Fit(columns[order], Linear(weights[:1].reshape(()), weights[1:][order])), merit
+
+
+def fit_rule(sample: Sample, columns: Columns) -> Fit:
+    """The best regression on the features of a single variable, or on the elapsed time."""
+    variables = sample.variables[columns]
+    rivals = np.unique(np.r_[sample.variables[sample.shortlist(columns)], variables[0]])
+    fits = [_regression(sample, columns[variables == variable]) for variable in rivals]
+    (best, merit), *others = sorted(fits, key=lambda fitted: -round(fitted[1], 6))
+    return best._replace(contested=bool(others) and merit - others[0][1] < _CLEAR_LEAD)
 
 
 def fit_trees(sample: Sample, columns: Columns) -> Fit:
@@ -132,7 +141,9 @@ def fit_trees(sample: Sample, columns: Columns) -> Fit:
     children[column < 0] = np.flatnonzero(column < 0)[:, None]
     cut = np.concatenate([tree.threshold for tree in trees])
     share = np.concatenate([tree.value.ravel() for tree in trees])
-    return columns[used], Forest(roots, children, place[column.clip(0)], cut, share, np.array(sample.usual))
+    return Fit(
+        columns[used], Forest(roots, children, place[column.clip(0)], cut, share, np.array(sample.usual))
+    )
 
 
 def fit_kcm(sample: Sample, columns: Columns, k: int) -> Fit:
@@ -143,7 +154,7 @@ def fit_kcm(sample: Sample, columns: Columns, k: int) -> Fit:
     squeezed = Neighbours.squeeze(rows, signs)
     similarity = auto_cm(squeezed).similarity
     records = z_transform(squeezed, similarity)
-    return columns, Neighbours(signs, similarity, records, sample.changed.astype(float), np.array(k))
+    return Fit(columns, Neighbours(signs, similarity, records, sample.changed.astype(float), np.array(k)))
 
 
 def fit(family: Family, sample: Sample, columns: Columns, k: int) -> Fit:
@@ -153,4 +164,6 @@ def fit(family: Family, sample: Sample, columns: Columns, k: int) -> Fit:
         return fit_trees(sample, columns)
     if family == "kcm":
         return fit_kcm(sample, columns, k)
-    return fit_stepwise(sample, columns, _MOST_TERMS if family == "logistic" else 1)
+    if family == "logistic":
+        return _regression(sample, sample.shortlist(columns))[0]
+    return fit_rule(sample, columns)

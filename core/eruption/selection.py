@@ -1,6 +1,6 @@
 """The candidate models, and the rule that prefers the simpler unless the evidence is clear."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import product
 
@@ -39,18 +39,20 @@ def list_candidates(
     return list(dict.fromkeys(found))
 
 
-def choose(rankings: Mapping[Candidate, Ranking]) -> Candidate:
+def choose(rankings: Mapping[Candidate, Ranking], contested: Collection[Candidate] = ()) -> Candidate:
     """Climb from the simplest candidates to the most complex, moving only on clear evidence.
 
     The best of each level of complexity must beat chance, and then the choice so far. The more candidates
     there are to be lucky, the stricter the tests. Within one family, the first candidate holds the place.
+    A `contested` rule is a bet on one of several variables, so it counts as complex.
     """
     chosen, *others = rankings
-    for level in sorted({COMPLEXITY[candidate.family] for candidate in others}):
-        rivals = [candidate for candidate in others if COMPLEXITY[candidate.family] == level]
+    levels = {other: COMPLEXITY["trees" if other in contested else other.family] for other in others}
+    for level in sorted(set(levels.values())):
+        rivals = [candidate for candidate in others if levels[candidate] == level]
         best = max(rivals, key=lambda candidate: rankings[candidate].auc)
-        risk = RISK / len(rivals)
         ranking = rankings[best]
-        if ranking.beats_chance(risk) and (chosen == MARKOV or ranking.beats(rankings[chosen], risk)):
+        clearly_better = chosen == MARKOV or ranking.beats(rankings[chosen], RISK / len(rivals))
+        if clearly_better and ranking.beats_chance(RISK / len(others)):
             chosen = best
     return chosen

@@ -72,6 +72,10 @@ class _Problem:
     def spell(self) -> Steps:
         return self.state.spell()
 
+    @cached_property
+    def variables(self) -> Columns:
+        return np.unique([feature.variable for feature in self.features], return_inverse=True)[1]
+
     def steps(self, erupting: bool, start: int, stop: int) -> Steps:
         return start + np.flatnonzero(self.state.erupting[start : max(stop, 0)] == erupting)
 
@@ -91,7 +95,7 @@ def _fit_all(problem: _Problem, erupting: bool, known: int) -> list[Model]:
     changed = problem.changed[steps]
     base = float(logit((changed.sum() + 0.5) / (len(steps) + 1)))
     if not 0 < changed.sum() < len(steps):
-        return [Model("markov", NO_FIT[0], Scale(*np.zeros((4, 0))), NO_FIT[1], base)] * len(
+        return [Model("markov", NO_FIT.columns, Scale(*np.zeros((4, 0))), NO_FIT.scorer, base)] * len(
             problem.candidates
         )
     random = np.random.default_rng([problem.seed, known, erupting])
@@ -101,12 +105,17 @@ def _fit_all(problem: _Problem, erupting: bool, known: int) -> list[Model]:
     scale = Scale.of(rows)
     usable = trustworthy(problem.features, scale, LADDER[problem.step][-1])
     events = len(np.unique(problem.spell[drawn[0]]))
-    sample = Sample(scale(rows), problem.changed[steps], events, int(random.integers(2**32)))
+    sample = Sample(
+        scale(rows), problem.variables, problem.changed[steps], events, int(random.integers(2**32))
+    )
     models = []
     for candidate in problem.candidates:
-        columns, scorer = fit(candidate.family, sample, problem.columns(candidate, usable), candidate.k or 0)
+        allowed = problem.columns(candidate, usable)
+        columns, scorer, contested = fit(candidate.family, sample, allowed, candidate.k or 0)
         family = candidate.family if len(columns) else "markov"
-        models.append(Model(family, columns, scale.of_columns(columns.tolist()), scorer, base))
+        models.append(
+            Model(family, columns, scale.of_columns(columns.tolist()), scorer, base, contested=contested)
+        )
     return models
 
 
@@ -257,7 +266,10 @@ def train(
             models, lifts = next(fits)
             ledger.rank(moment)
             rankings[erupting] = {candidate: ledger.rankings[candidate] for candidate in candidates}
-            chosen[erupting] = choose(rankings[erupting])
+            contested = [
+                candidate for candidate, model in zip(everyone, models, strict=True) if model.contested
+            ]
+            chosen[erupting] = choose(rankings[erupting], contested)
             for name, candidate in {"model": chosen[erupting], **baselines}.items():
                 issued[name].append(ledger.issue(candidate, models, moment))
             ledger.add(models[0].base, lifts)
