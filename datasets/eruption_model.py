@@ -51,8 +51,8 @@ def _model(entry: dict[str, Any], arrays: dict[str, Any], prefix: str) -> Model:
         return kind(*(arrays[f"{prefix}.{field.name}"] for field in fields(kind)))
 
     columns = np.array(entry["columns"], np.intp)
-    numbers = (float(entry[name]) for name in _NUMBERS)
-    return Model(str(entry["family"]), columns, build(Scale), build(SCORERS[entry["scorer"]]), *numbers)
+    numbers: dict[str, Any] = {name: float(entry[name]) for name in _NUMBERS}
+    return Model(str(entry["family"]), columns, build(Scale), build(SCORERS[entry["scorer"]]), **numbers)
 
 
 def _try_out(forecaster: Forecaster, monitoring: Monitoring, state: State) -> None:

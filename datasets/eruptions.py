@@ -11,7 +11,7 @@ from lapilli.core.eruption.record import DURATION, Eruptions, Monitoring, State,
 from lapilli.core.work import Note, no_note
 from lapilli.datasets import names
 from lapilli.datasets.columns import start_end_columns, type_column
-from lapilli.datasets.monitoring import Dated, date_order
+from lapilli.datasets.monitoring import Dated
 from lapilli.datasets.numbers import is_missing
 from lapilli.datasets.tables import Table, read_table
 from lapilli.settings.eruption import History, Training
@@ -63,7 +63,7 @@ def _from_list(table: Table, settings: History, step: Step, note: Note) -> Erupt
         raise InputError(
             f"{table.source} has no dates among {listing(table.names)}. Name them start,end.", "eruptions"
         )
-    starts = table.dates(start, date_order(settings), required=True)
+    starts = table.dates(start, settings.date_order, required=True)
     ordered = np.sort(starts)
     if len(twice := ordered[1:][ordered[1:] == ordered[:-1]]):
         raise table.fault(start, np.isin(starts, twice), "is repeated. Keep one row for each eruption.")
@@ -74,7 +74,7 @@ def _from_list(table: Table, settings: History, step: Step, note: Note) -> Erupt
     if end:
         closed = np.array([names.simplified(text) not in _ONGOING for text in table.text(end)])
         if closed.any():
-            ends[closed] = table.take(closed).dates(end, date_order(settings))
+            ends[closed] = table.take(closed).dates(end, settings.date_order)
     if end is None or (np.isnat(ends).all() and len(ends) > 1):
         note(f"{table.source} gives no ends, so each eruption is taken to last for one {step}.")
         return Eruptions(starts, starts)

@@ -13,7 +13,6 @@ from lapilli.core.eruption.record import Monitoring, Times, time_of
 from lapilli.core.work import Note, no_note
 from lapilli.datasets.cells import WORKBOOK_SUFFIXES
 from lapilli.datasets.columns import timestamps
-from lapilli.datasets.dates import Order
 from lapilli.datasets.eruption_catalogue import is_catalogue, read_catalogue
 from lapilli.datasets.files import PART, split_part
 from lapilli.datasets.limits import require_memory
@@ -25,11 +24,6 @@ MOST_VARIABLES = 500
 _BYTES_PER_VALUE = 120
 """A variable's step as it is held, with its rolling features."""
 _LONG_SILENCE = np.timedelta64(366, "D")
-_ORDERS: dict[str | None, Order | None] = {"day-first": "dmy", "month-first": "mdy", None: None}
-
-
-def date_order(settings: Sources) -> Order | None:
-    return _ORDERS[settings.date_order]
 
 
 @dataclass(frozen=True)
@@ -46,7 +40,7 @@ class Dated:
         if not len(table):
             raise InputError(f"{table.source} has column names but no rows. Check the file.", table.setting)
         name = settings.time and table.find(settings.time)
-        return cls(table, *timestamps(table, name, date_order(settings)), label)
+        return cls(table, *timestamps(table, name, settings.date_order), label)
 
     def order(self) -> np.ndarray:
         """The rows in order of time, once no time is repeated."""

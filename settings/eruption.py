@@ -34,7 +34,7 @@ class Sources(Settings):
     time: Annotated[str | None, Advanced()] = Field(
         None, description="The column of dates or times. [default: found by name]"
     )
-    date_order: Annotated[Literal["day-first", "month-first"] | None, Advanced()] = Field(
+    date_order: Annotated[Literal["day-first", "month-first", "year-first"] | None, Advanced()] = Field(
         None, description="How to read 01/02/2024, where the rest of its column does not settle it."
     )
 

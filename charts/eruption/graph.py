@@ -18,10 +18,12 @@ def _network(summary: dict[str, Any], with_added: bool) -> Plot:
     def lines(in_tree: bool, label: str, colour: str) -> list[Series]:
         links = [link for link in summary["links"] if link["in_tree"] == in_tree]
         points = [(places[link["source"]], places[link["target"]], (np.nan, np.nan)) for link in links]
-        return [Series(*np.reshape(points, (-1, 2)).T, label, colour=colour)] if links else []
+        x, y = np.reshape(points, (-1, 2)).T
+        return [Series(x, y, label, colour=colour)] if links else []
 
     added = lines(False, "added links", "grey") if with_added else []
-    nodes = Series(*np.array(list(places.values())).T, kind="points", colour="orange")
+    x, y = zip(*places.values(), strict=True)
+    nodes = Series(x, y, kind="points", colour="orange")
     return Plot(
         [*added, *lines(True, "spanning tree", "blue"), nodes],
         x_range=(-0.1, 1.15),

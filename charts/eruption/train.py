@@ -97,7 +97,10 @@ def _onsets(summary: dict[str, Any]) -> RenderableType:
 
 def _diagram(curves: dict[str, Any], kind: str, x_label: str, y_label: str) -> Plot:
     chance = Series([0, 1], [1, 0] if kind == "molchan" else [0, 1], colour="grey")
-    lines = [Series(*curves[name][kind], NAMES[name], colour=colour) for name, colour in _DRAWN.items()]
+    lines = [
+        Series(curves[name][kind][0], curves[name][kind][1], NAMES[name], colour=colour)
+        for name, colour in _DRAWN.items()
+    ]
     return Plot([chance, *lines], x_label, y_label, (0, 1), (0, 1), height=15)
 
 

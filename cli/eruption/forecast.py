@@ -1,5 +1,6 @@
 """`eruption forecast`"""
 
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -13,7 +14,7 @@ from lapilli.core.eruption.scorers import sigmoid
 from lapilli.datasets.eruption_files import write_forecasts, write_timeline
 from lapilli.datasets.eruption_model import read_forecaster
 from lapilli.datasets.eruptions import read_state
-from lapilli.datasets.monitoring import open_series, read_monitoring
+from lapilli.datasets.monitoring import Dated, open_series, read_monitoring
 from lapilli.datasets.runs import Run
 from lapilli.settings.eruption import EruptionForecast, History, Training
 
@@ -30,13 +31,24 @@ def _as_trained(settings: EruptionForecast, run: Run) -> Training:
 
 def _note_disagreement(old: tuple[Monitoring, State], new: tuple[Monitoring, State], job: Job) -> None:
     numbers = [monitoring.first + np.arange(len(monitoring)) for monitoring, _ in (old, new)]
-    _, before, now = np.intersect1d(*numbers, return_indices=True)
+    _, before, now = np.intersect1d(numbers[0], numbers[1], return_indices=True)
     if len(differing := now[old[1].erupting[before] != new[1].erupting[now]]):
         dates = listing((new[0].date(step) for step in differing[:3]), 3)
         job.note(
             f"The eruptions differ from those of training in {len(differing):,} {new[0].step}s, from {dates}. "
             "Give the whole list, or train again if it was corrected."
         )
+
+
+def _note_timeliness(series: Sequence[Dated], monitoring: Monitoring, job: Job) -> None:
+    last_day = monitoring.times()[-1].astype("datetime64[D]")
+    if (behind := (np.datetime64("today") - last_day).astype(int)) > 2:
+        job.note(f"The data end on {last_day}, {behind:,} days ago, so the forecast is not for tomorrow.")
+    for dated in series if monitoring.step == "day" else ():
+        latest = np.sort(dated.times)[-3:]
+        hours = (latest - last_day) / np.timedelta64(1, "h")
+        if len(hours) > 1 and 0 < hours[-1] < 24 - 2 * np.diff(hours).max():
+            job.note(f"{dated.table.source} ends at {latest[-1]}, so the last day is only partly known.")
 
 
 def compute(settings: EruptionForecast, job: Job) -> dict[str, Any]:
@@ -71,10 +83,7 @@ def compute(settings: EruptionForecast, job: Job) -> dict[str, Any]:
 
     if stale := stale_variables(monitoring):
         job.note(f"Stale at the end of the data: {listing(item['variable'] for item in stale)}.")
-    if (behind := (np.datetime64("today") - monitoring.times()[-1].astype("datetime64[D]")).astype(int)) > 2:
-        job.note(
-            f"The data end on {monitoring.date(last)}, {behind:,} days ago, so the forecast is not for tomorrow."
-        )
+    _note_timeliness(series, monitoring, job)
     alarm, blind = bool(forecasts.alarm[-1]), bool(forecasts.blind[-1])
     return {
         "date": monitoring.date(last + 1),

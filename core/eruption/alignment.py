@@ -107,8 +107,9 @@ def interpolated(monitoring: Monitoring, run: int = 10) -> list[str]:
         bends = np.abs(np.diff(slopes))
         if np.isfinite(bends).sum() < 10 * run:
             return False
-        straight = (bends < np.nanmedian(bends) / 20) & (slopes[1:] != 0) & (slopes[:-1] != 0)
-        return bool((np.arange(len(straight)) - latest_where(~straight)).max() >= run)
+        straight = np.convolve(bends < np.nanmedian(bends) / 4, np.ones(run), "valid") == run
+        rising, falling = (np.convolve(sign * slopes[1:] > 0, np.ones(run), "valid") for sign in (1, -1))
+        return bool((straight & (rising * falling == 0) & (rising + falling > run / 2)).any())
 
     columns = zip(monitoring.names, monitoring.values.T, monitoring.age.T, strict=True)
     return [name for name, values, age in columns if has_line(values, age)]

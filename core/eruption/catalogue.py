@@ -54,6 +54,8 @@ class Catalogue:
             weights[f"{self.name}_energy"] = np.nan_to_num(energy(self.magnitudes)) * self.kept
         # Mid-step times stay in their step, whichever end of a period other stamps mark.
         return [
-            Readings(name, times + DURATION[step] // 2, np.bincount(rows, weight, count)[recording])
+            Readings(
+                name, times + DURATION[step] // 2, np.bincount(rows, weight, count)[recording].astype(float)
+            )
             for name, weight in weights.items()
         ]

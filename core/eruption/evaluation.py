@@ -7,8 +7,9 @@ import numpy as np
 
 from lapilli.core.eruption import scores
 from lapilli.core.eruption.forecaster import Forecasts
+from lapilli.core.eruption.problem import FIRST_EDITION
 from lapilli.core.eruption.record import Monitoring, State, latest_where
-from lapilli.core.eruption.training import FIRST_EDITION, Training
+from lapilli.core.eruption.training import Training
 
 FEWEST_ONSETS = 5
 _PROMISING_AUC = 0.75

@@ -62,7 +62,7 @@ def similar_steps(
     squares = np.zeros(len(steps))
     for index in known:
         values = matrix[np.r_[steps, -1], columns[index], None]
-        scaled = scale.of_columns([index])(values)[:, 0]
+        scaled = scale.of_columns([int(index)])(values)[:, 0]
         # A step on which a feature was unknown is not thereby like a typical one.
         squares += np.where(np.isnan(values[:-1, 0]), 4, (scaled[:-1] - scaled[-1]) ** 2)
     changes = np.flatnonzero(np.diff(state.erupting)) + 1

@@ -39,7 +39,7 @@ class Model:
 
     def blind(self, rows: Floats) -> Flags:
         """Where its most telling feature is unknown."""
-        return np.isnan(rows[:, self.columns[:1]]).any(axis=1)
+        return np.isnan(rows[:, self.columns[:1]]).sum(axis=1) > 0
 
 
 @dataclass(frozen=True)

@@ -109,7 +109,7 @@ class State:
         [10.0, 1.0, 2.0, 1.0]
         """
         began = latest_where(np.r_[False, np.diff(self.erupting)])
-        return np.arange(1, len(began) + 1) - np.where(began < 0, -self.lasted, began)
+        return np.arange(1.0, len(began) + 1) - np.where(began < 0, -self.lasted, began)
 
     def spell(self) -> NDArray[np.intp]:
         """Numbers each unbroken run of rest or of eruption."""

@@ -58,7 +58,7 @@ class Ranking:
         pull = np.empty(len(truth))
         pull[truth] = (share_below(score[truth], score[~truth]) - area) / truth.sum()
         pull[~truth] = (1 - share_below(score[~truth], score[truth]) - area) / (~truth).sum()
-        return cls(area, events, np.bincount(spell - spell.min(), pull))
+        return cls(area, events, np.bincount(spell - spell.min(), pull).astype(float))
 
     def _error(self, influence: Floats) -> float:
         return float(np.sqrt(ratio((influence**2).sum() * self.events, max(self.events - 1, 0))))
@@ -122,5 +122,5 @@ def reliability(truth: Flags, probability: Floats) -> dict[str, Floats]:
     return {
         "forecast": np.bincount(classes, probability)[used] / count[used],
         "observed": np.bincount(classes, truth)[used] / count[used],
-        "steps": count[used],
+        "steps": count[used].astype(float),
     }

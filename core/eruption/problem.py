@@ -1,0 +1,101 @@
+"""The unit of work in training: fit every candidate at one moment, and forecast until the next."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from numpy.typing import NDArray
+
+from lapilli.core.eruption.autocm import Floats
+from lapilli.core.eruption.features import (
+    LADDER,
+    Feature,
+    Scale,
+    trustworthy,
+    windows_up_to,
+)
+from lapilli.core.eruption.forecaster import Model
+from lapilli.core.eruption.learners import NO_FIT, Columns, Sample, fit
+from lapilli.core.eruption.record import Flags, State, Step
+from lapilli.core.eruption.scorers import logit
+from lapilli.core.eruption.selection import Candidate
+
+FIRST_EDITION = 30
+"""The steps that the first edition learns from."""
+_MOST_ROWS = {True: 1000, False: 3000}
+"""A fit sees a random sample of the steps before a change, and of the others."""
+
+Steps = NDArray[np.intp]
+
+
+@dataclass(frozen=True)
+class Problem:
+    matrix: Floats
+    features: list[Feature]
+    state: State
+    step: Step
+    horizon: int
+    candidates: list[Candidate]
+    seed: int
+
+    @cached_property
+    def changed(self) -> Flags:
+        return self.state.outcome(self.horizon) != self.state.erupting[: -self.horizon]
+
+    @cached_property
+    def spell(self) -> Steps:
+        return self.state.spell()
+
+    @cached_property
+    def variables(self) -> Columns:
+        return np.unique([feature.variable for feature in self.features], return_inverse=True)[1]
+
+    def steps(self, erupting: bool, start: int, stop: int) -> Steps:
+        return start + np.flatnonzero(self.state.erupting[start : max(stop, 0)] == erupting)
+
+    def settled(self, erupting: bool, known: int) -> Steps:
+        """The steps whose outcome is known once `known` steps have passed."""
+        return self.steps(erupting, 0, known - self.horizon)
+
+    def columns(self, candidate: Candidate, usable: Flags) -> Columns:
+        if candidate.window is None or candidate.features is None:
+            return np.flatnonzero(usable & [feature.kind == "duration" for feature in self.features])
+        windows = windows_up_to(candidate.window, self.step)
+        return np.flatnonzero(usable & [item.belongs(candidate.features, windows) for item in self.features])
+
+
+def _fit_all(problem: Problem, erupting: bool, known: int) -> list[Model]:
+    steps = problem.settled(erupting, known)
+    changed = problem.changed[steps]
+    base = float(logit((changed.sum() + 0.5) / (len(steps) + 1)))
+    if not 0 < changed.sum() < len(steps):
+        return [Model("markov", NO_FIT.columns, Scale(*np.zeros((4, 0))), NO_FIT.scorer, base)] * len(
+            problem.candidates
+        )
+    random = np.random.default_rng([problem.seed, known, erupting])
+    drawn = [random.permutation(steps[changed == kind])[:most] for kind, most in _MOST_ROWS.items()]
+    steps = np.sort(np.concatenate(drawn))
+    rows = problem.matrix[steps]
+    scale = Scale.of(rows)
+    usable = trustworthy(problem.features, scale, LADDER[problem.step][-1])
+    events = len(np.unique(problem.spell[drawn[0]]))
+    sample = Sample(
+        scale(rows), problem.variables, problem.changed[steps], events, int(random.integers(2**32))
+    )
+    models = []
+    for candidate in problem.candidates:
+        allowed = problem.columns(candidate, usable)
+        columns, scorer, contested = fit(candidate.family, sample, allowed, candidate.k or 0)
+        family = candidate.family if len(columns) else "markov"
+        models.append(
+            Model(family, columns, scale.of_columns(columns.tolist()), scorer, base, contested=contested)
+        )
+    return models
+
+
+def advance(problem: Problem, unit: tuple[bool, int, int]) -> tuple[list[Model], Floats]:
+    """Fit each candidate to the first `known` steps, and give its lifts until the next edition."""
+    erupting, known, next_known = unit
+    models = _fit_all(problem, erupting, known)
+    rows = problem.matrix[problem.steps(erupting, known - 1, next_known - 1)]
+    return models, np.array([model.lift(rows) for model in models])
