@@ -99,7 +99,7 @@ def add(
 ) -> None:
     """Keep a file under a name, with its kind and the roles of its columns."""
     from lapilli.datasets.inspection import inspect
-    from lapilli.datasets.roles import check_roles
+    from lapilli.datasets.roles import check_against_table, check_roles
 
     project, given = Project.find(), _typed_roles(role or [])
     earlier = project.datasets.get(file)
@@ -116,6 +116,8 @@ def add(
     kept = earlier.roles if earlier and earlier.kind == inspection.kind else inspection.roles
     try:
         roles = check_roles(kept | given)
+        if inspection.table is not None:
+            check_against_table(roles, inspection.table)
     except InputError as error:
         raise InputError(f"{error.setting}: {error}" if error.setting else str(error), "role") from None
     if earlier or given:

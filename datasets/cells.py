@@ -22,6 +22,7 @@ MOST_BYTES = 1_000_000_000
 """The largest text file, or workbook once unpacked."""
 _MEMORY_PER_BYTE = 14
 _MEMORY_PER_CELL = 80
+_ENCODINGS = ["utf_8", "utf_16", "cp1252"]
 _SEPARATORS = ("\t", ";", ",", "|", " ")
 _SMALLER = "Keep only the columns and rows that you need, or average them over longer times."
 
@@ -77,7 +78,8 @@ def read_text_cells(path: Path) -> Cells:
 
     size = path.stat().st_size
     _require_size(path, size, size * _MEMORY_PER_BYTE)
-    decoded = from_bytes(path.read_bytes(), cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=10).best()
+    # The first encoding that fits wins. Judging samples of the text would misread tables, which are not prose.
+    decoded = from_bytes(path.read_bytes(), steps=1, chunk_size=1, cp_isolation=_ENCODINGS).best()
     if decoded is None or "\0" in (text := str(decoded)):
         raise InputError(f"{path.name} is not a text table. Save it as CSV (UTF-8) or as a workbook (.xlsx).")
     # The empty line at the end is read as a row of its own, unless a quotation mark was left open.

@@ -143,12 +143,13 @@ def written_stamp(cell: Any) -> Stamp | None:
     return Stamp(days, *time) if time and days != (None, None, None) else None
 
 
-def _counted_stamp(cell: Any) -> Stamp | None:
+def _counted_stamp(cell: Any, fractions: bool) -> Stamp | None:
     """A number as a decimal year, a spreadsheet's day count, YYYYMMDD or Unix time, by its size."""
     if not (values := readings(cell)):
         return None
     value = min(values.values())
-    if 1900 < value < 2200 and (value % 1 or not str(cell).strip().removesuffix(".0").isdecimal()):
+    # A year alone is no date, but 2007 among 2006.997 and 2007.003 is.
+    if 1900 < value < 2200 and fractions:
         first, following = (date(int(value) + n, 1, 1).toordinal() - _EPOCH for n in (0, 1))
         seconds = (first + value % 1 * (following - first)) * _DAY
     elif 10_000 <= value < 80_000:
@@ -178,7 +179,10 @@ def possible_orders(cells: Sequence[Any], stamps: Sequence[Stamp | None]) -> lis
 
 
 def read_stamps(cells: Sequence[Any]) -> list[Stamp | None]:
-    return [None if is_missing(cell) else written_stamp(cell) or _counted_stamp(cell) for cell in cells]
+    fractions = any(min(readings(cell).values(), default=0) % 1 for cell in cells[:20])
+    return [
+        None if is_missing(cell) else written_stamp(cell) or _counted_stamp(cell, fractions) for cell in cells
+    ]
 
 
 def iso_times(cells: Sequence[Any]) -> NDArray[np.datetime64] | None:

@@ -17,7 +17,7 @@ SAMPLE_ROWS = 200
 
 _UNIT = re.compile(
     r"[(\[].*[)\]]|[kcdmµn]?(m|g|s|v|pa|rad|bar)[23²³]?|°.?|deg\w*|%|pp[mb]|hpa|utc|counts?|ft|[a-z]+\d?(/\w+)+"
-    r"|[ymd]{2,4}[-/.][ymd]{2}[-/.][ymd]{2,4}.*|m a\.?s\.?l\.?|units?|text"
+    r"|[ymd]{2,4}[-/.][ymd]{2}[-/.][ymd]{2,4}.*|m a\.?s\.?l\.?|units?|text|\w*met(er|re)s?"
 )
 _TOTAL = re.compile(r"(grand )?(totals?|totale|sum|somma|summe|mean|average|media|moyenne):?")
 
@@ -70,19 +70,18 @@ def _holds_data(row: Row, columns: Sequence[int]) -> bool:
 
 
 def _usual(row: Row) -> bool:
-    return any(
-        set(names.words(cell)[:1]) & names.ALL for cell in row if isinstance(cell, str) and len(cell) < 25
-    )
+    return any(set(names.words(cell)[:1]) & names.ALL for cell in row if is_word(cell) and len(cell) < 25)
 
 
-def _is_units(row: Row) -> bool:
-    cells = [str(cell).strip().lower() for cell in row if not is_missing(cell)]
-    return not any(map(is_value, row)) and 2 * sum(bool(_UNIT.fullmatch(cell)) for cell in cells) > len(cells)
+def _is_units(row: Row, columns: Sequence[int]) -> bool:
+    """Whether a row has units where numbers should be, or only dashes."""
+    cells = [row[index] for index in columns if index < len(row) and not is_missing(row[index])]
+    units = sum(bool(_UNIT.fullmatch(str(cell).strip().lower())) for cell in cells)
+    return not any(map(is_value, row)) and (2 * units > len(cells) or all(map(is_missing, row)))
 
 
-def _find_header(sample: Sequence[Row]) -> tuple[int, bool]:
+def _find_header(sample: Sequence[Row], columns: Sequence[int]) -> tuple[int, bool]:
     """Where the table starts, and whether that row is a header."""
-    columns = _value_columns(sample)
     counts = [len(filled(row)) for row in sample]
     width = sorted(counts)[len(counts) * 3 // 4]
     wide = next(index for index, count in enumerate(counts) if 3 * count > 2 * width)
@@ -99,17 +98,35 @@ def _find_header(sample: Sequence[Row]) -> tuple[int, bool]:
 
     def merit(index: int) -> tuple[bool, bool, int, int]:
         row = sample[index]
-        return not _is_units(row), _usual(row) and 3 * counts[index] > 2 * width, counts[index], index
+        return (
+            not _is_units(row, columns),
+            _usual(row) and 3 * counts[index] > 2 * width,
+            sum(map(is_word, row)),
+            index,
+        )
 
     return max(above, key=merit), True
 
 
-def _is_footer(row: Row, width: int, after_gap: bool) -> bool:
-    cells = [row[index] for index in filled(row)]
-    if not is_word(cells[0]):
+def _is_total(row: Row, above: Sequence[Row]) -> bool:
+    first = filled(row)[0]
+    label = str(row[first]).strip().lower()
+    if not _TOTAL.fullmatch(label):
         return False
-    remark = len(cells) == 1 and width > 1 and (after_gap or " " in cells[0].strip())
-    return remark or bool(_TOTAL.fullmatch(cells[0].strip().lower()))
+    # In a column of categories, "totale" is one of them, such as a section that reached the base.
+    cells = [
+        str(other[first]).strip().lower() for other in above if first < len(other) and is_word(other[first])
+    ]
+    categories = len(set(cells)) < len(cells)
+    return label not in cells and not (categories and len(filled(row)) >= len(filled(above[-1])))
+
+
+def _is_remark(row: Row, after_gap: bool) -> bool:
+    """A lone sentence. Anything shorter may be a mistyped date, which must not vanish."""
+    text, *others = (row[index] for index in filled(row))
+    if others or not is_word(text) or text.strip()[0].isdigit():
+        return False
+    return after_gap or ": " in text or len(text.split()) > 3 or not any(map(str.isalnum, text))
 
 
 def find_layout(rows: Sequence[Row]) -> Layout | None:
@@ -118,7 +135,9 @@ def find_layout(rows: Sequence[Row]) -> Layout | None:
     comments = {index for index in used if is_comment(rows[index])}
     if not (body := [index for index in used if index not in comments]):
         return None
-    start, headed = _find_header([rows[index] for index in body[:SAMPLE_ROWS]])
+    sample = [rows[index] for index in body[:SAMPLE_ROWS]]
+    columns = _value_columns(sample)
+    start, headed = _find_header(sample, columns)
     top, body = body[start], body[start + headed :]
     header = rows[top] if headed else None
     if not headed and (above := [index for index in comments if index < top]):
@@ -127,10 +146,12 @@ def find_layout(rows: Sequence[Row]) -> Layout | None:
         uncommented = [first.lstrip("# "), *rest] if first.strip("# ") or len(rest) < len(rows[top]) else rest
         header = uncommented if len(uncommented) == len(rows[top]) else None
     layout = Layout(header, body, left_out=[index for index in comments if index > top])
-    if header and body and _is_units(rows[body[0]]):
+    if header and body and _is_units(rows[body[0]], columns):
         layout.units = rows[body.pop(0)]
-    width = len(filled(rows[top]))
-    while len(body) > 1 and _is_footer(rows[body[-1]], width, body[-1] - body[-2] > 1):
+    while len(body) > 1 and (
+        _is_total(rows[body[-1]], [rows[index] for index in body[-SAMPLE_ROWS:-1]])
+        or (len(filled(rows[top])) > 1 and _is_remark(rows[body[-1]], body[-1] - body[-2] > 1))
+    ):
         layout.left_out.append(body.pop())
     # Files that were joined end to end repeat their header.
     layout.body = [index for index in body if rows[index] != header]

@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from functools import lru_cache
 
 _BRACKETED = re.compile(r"\s*[(\[]([^()\[\]]*)[)\]]\s*$")
 
@@ -35,6 +36,7 @@ def words(name: str) -> list[str]:
     return re.findall(r"[^\W_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", bare).casefold())
 
 
+@lru_cache(maxsize=4096)
 def simplified(name: str) -> str:
     """A name without letter case, accents, spaces and punctuation."""
     return "".join(words(name))

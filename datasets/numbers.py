@@ -2,7 +2,8 @@
 
 import math
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
+from contextlib import suppress
 from typing import Any, Literal
 
 import numpy as np
@@ -13,8 +14,9 @@ Mark = Literal[".", ","]
 MISSING = frozenset(
     {"", "na", "n/a", "n.a.", "n.a", "nan", "-nan", "nat", "null", "none", "nil", "nd", "n.d.", "n.d", "n/d"}
     | {"missing", "nodata", "no data", "-", "--", "---", "–", "—", "?", ".", "<na>", "\\n"}
-    | {"#n/a", "#n/d", "#nv", "#na"}
+    | {"#n/a", "#n/d", "#nv", "#na", "#div/0!", "#value!", "#num!", "#ref!", "#name?", "#null!"}
 )
+_MISSING_AS_TYPED = frozenset(case(mark) for mark in MISSING for case in (str.lower, str.upper, str.title))
 _NO_DATA_CODES = (-999, -999.25, -999.9, -999.99, -9999, -9999.9, -9999.99, -32768, -99999, -999999)
 _TYPOGRAPHY = str.maketrans({"−": "-", "–": "-", "\xa0": " ", "\u202f": " ", "\u2009": " ", "’": "'"})
 
@@ -54,24 +56,21 @@ def proven_marks(cells: Iterable[Any]) -> set[Mark]:
     return {mark for found in map(readings, cells) if len(found) == 1 for mark in found}
 
 
-def _plain_numbers(cells: Sequence[Any], separator: str | None) -> NDArray[np.float64] | None:
+def _plain_numbers(cells: Sequence[Any], table_marks: Callable[[], set[Mark]]) -> NDArray[np.float64] | None:
     """The usual case at speed: digits and one decimal mark, of which the first cells leave no doubt."""
-    if not isinstance(cells[0], str):
-        return np.array(cells, dtype=float) if set(map(type, cells)) <= {int, float} else None
-    try:
+    if all(isinstance(cell, int | float) for cell in cells):
+        return np.array(cells, dtype=float)
+    with suppress(TypeError, ValueError):
         text = "\0".join(cells)
-        mark: Mark = "," if "," in text else "."
-        doubtful = mark in text and (mark == "," or separator != ",")
-        if doubtful and proven_marks(cells[:50]) != {mark}:
-            return None
-        if mark == ",":
-            if "." in text:
-                return None
-            cells = text.replace(",", ".").split("\0")
+        used = {mark for mark in _SPELLINGS if mark in text}
         # Python alone reads 1_000 as a number.
-        return None if "_" in text else np.array([cell or "nan" for cell in cells], dtype=float)
-    except (TypeError, ValueError):
-        return None
+        if "_" in text or len(used) > 1 or (used and used != (proven_marks(cells[:20]) or table_marks())):
+            return None
+        pointed = text.replace(",", ".").split("\0") if "," in used else cells
+        with suppress(ValueError):
+            return np.array(pointed, dtype=float)
+        return np.array(["nan" if cell in _MISSING_AS_TYPED else cell for cell in pointed], dtype=float)
+    return None
 
 
 def _settle_mark(cells: Sequence[Any], elsewhere: set[Mark], separator: str | None) -> Mark | None:
@@ -92,15 +91,15 @@ def _settle_mark(cells: Sequence[Any], elsewhere: set[Mark], separator: str | No
 
 
 def parse_numbers(
-    cells: Sequence[Any], separator: str | None, table_sample: Iterable[Any]
+    cells: Sequence[Any], separator: str | None, table_marks: Callable[[], set[Mark]]
 ) -> tuple[NDArray[np.float64], NDArray[np.bool_], NDArray[np.bool_]]:
     """The values (NaN where missing), which cells are no numbers, and which could be two numbers."""
     nowhere = np.zeros(len(cells), dtype=bool)
-    if len(cells) and (plain := _plain_numbers(cells, separator)) is not None:
+    if (plain := _plain_numbers(cells, table_marks)) is not None:
         return plain, np.isinf(plain), nowhere
     found = {cell: readings(cell) for cell in set(cells) if not is_missing(cell)}
     twofold = {cell for cell, values in found.items() if len(set(values.values())) > 1}
-    mark = _settle_mark(list(found), proven_marks(table_sample), separator) if twofold else "."
+    mark = _settle_mark(list(found), table_marks(), separator) if twofold else "."
     # Infinity stands for a cell that is no number.
     value = {
         cell: values[mark or "."] if cell in twofold else next(iter(values.values()), math.inf)

@@ -50,8 +50,20 @@ def check_roles(roles: Mapping[str, Any]) -> dict[str, Any]:
         role: (Annotated[fields[role].annotation, None, *fields[role].metadata], ...) for role in given
     }
     typed = create_model("Roles", __base__=Checked, **definitions).parse(given).model_dump(mode="json")
+    if "crs" in typed:
+        from lapilli.datasets.crs import parse_crs
+
+        parse_crs(typed["crs"], "crs")
     # A list of one reads better as it was typed.
     return {role: given[role] if isinstance(value, list) else value for role, value in typed.items()}
+
+
+def check_against_table(roles: Mapping[str, Any], table: Table) -> None:
+    """Refuse a role that names no column of the table. z0 is left out, since it may be a file."""
+    for role in [role for role in COLUMN_ROLES if role in roles and role != "z0"]:
+        # A target may list the names that it has in several files.
+        if not table.find(name := str(roles[role]), *name.split(",")):
+            table.column(name, role)
 
 
 def role_choices(kind: str, table: Table | None, positioned: bool) -> dict[str, list[str]]:

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from lapilli.core.errors import InputError, listing
 from lapilli.datasets import columns, names
-from lapilli.datasets.roles import COLUMN_ROLES
+from lapilli.datasets.roles import check_against_table
 from lapilli.datasets.tables import Table
 
 _STEP_UNITS = (("day", 86_400), ("hour", 3600), ("minute", 60), ("second", 1))
@@ -59,8 +59,9 @@ def guess_table_kind(table: Table) -> str:
     start, end = columns.start_end_columns(table)
     located = columns.coordinate_columns(table)
     dated = columns.date_column(table) or all(table.find(*usual) for usual in names.CALENDAR)
-    # A catalogue of earthquakes has positions and depths too.
-    if located and not (dated and table.find("magnitude", "mag", "ml", "md", "mw")):
+    # A catalogue of earthquakes has positions and depths too, and a tiltmeter has an x and a y.
+    measured = columns.thickness_column(table) and not table.find("magnitude", "mag", "ml", "md", "mw")
+    if located and (measured or not dated):
         return "survey"
     if start and (end or not any(table.kind(name) == "number" for name in table.names if name != start)):
         return "eruptions"
@@ -126,7 +127,7 @@ def _examine_positions(table: Table, roles: Mapping[str, Any], found: Findings) 
 def _examine_thickness(table: Table, roles: Mapping[str, Any], found: Findings) -> None:
     if not roles.get("unit"):
         found.problems.append("The unit of thickness is not stated. Give the role unit.")
-    if not (target := table.find(*str(roles.get("target", "")).split(","))):
+    if not (target := table.find(name := str(roles.get("target", "")), *name.split(","))):
         found.problems.append("The column of thickness is not known. Give the role target.")
         return
     values = table.numbers(target)
@@ -187,11 +188,8 @@ def examine_table(
             found.problems.append("There are no rows below the column names.")
             return
     found.columns = [_describe(table, name, roles.get("date_order"), found) for name in table.names]
-    for role in COLUMN_ROLES:
-        # z0 may be a file, and the target a list of the names in several files.
-        if role in roles and role not in ("z0", "target"):
-            with found.noting_faults():
-                table.column(str(roles[role]))
+    with found.noting_faults():
+        check_against_table(roles, table)
     checks = {
         "survey": [_examine_thickness] if positioned else [_examine_positions, _examine_thickness],
         "table": [_examine_positions] if "x" in roles else [],

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import date
+from functools import cached_property
 from itertools import zip_longest
 from pathlib import Path
 from typing import Any, Literal
@@ -26,7 +27,7 @@ from lapilli.datasets.dates import (
 from lapilli.datasets.files import split_part
 from lapilli.datasets.layout import Row, filled, find_layout
 from lapilli.datasets.names import simplified, split_unit
-from lapilli.datasets.numbers import is_missing, no_data_codes, parse_numbers, readings
+from lapilli.datasets.numbers import Mark, is_missing, no_data_codes, parse_numbers, proven_marks, readings
 
 __all__ = ["Table", "read_table", "sheet_names", "table_of"]
 
@@ -138,11 +139,15 @@ class Table:
     def text(self, name: str, setting: str | None = None) -> list[str]:
         return [_shown(cell) for cell in self.cells[self.column(name, setting)]]
 
+    @cached_property
+    def _marks(self) -> set[Mark]:
+        """The decimal marks that the table as a whole is seen to use."""
+        return proven_marks(cell for column in self.cells.values() for cell in _spread(column))
+
     def numbers(self, name: str, setting: str | None = None, required: bool = False) -> NDArray[np.float64]:
         """The column as numbers, with NaN for missing values unless all are `required`."""
         name = self.column(name, setting)
-        sample = (cell for column in self.cells.values() for cell in _spread(column))
-        values, unreadable, ambiguous = parse_numbers(self.cells[name], self.separator, sample)
+        values, unreadable, ambiguous = parse_numbers(self.cells[name], self.separator, lambda: self._marks)
         if unreadable.any():
             raise self.fault(
                 name, unreadable, "is not a number. Correct it, or leave the cell empty.", setting
@@ -178,7 +183,8 @@ class Table:
         times = to_times(stamps, order or self._settle_order(name, stamps))
         absent = np.isnat(times)
         if absent.any() and (unreadable := absent & ~np.array([is_missing(cell) for cell in cells])).any():
-            problem = "is not a date like the others. Write it as 2024-01-31 or 2024-01-31 14:30."
+            like = f"a {order} date" if order else "a date like the others"
+            problem = f"is not {like}. Write it as 2024-01-31 or 2024-01-31 14:30."
             raise self.fault(name, unreadable, problem, setting)
         if required and absent.any():
             raise self.fault(name, absent, "has no date. Fill it in, or remove the row.", setting)
@@ -266,6 +272,9 @@ def _assemble(cells: Cells, setting: str | None) -> Table:
     table = Table(cells.source, kept, rows, setting, cells.separator, units)
     if not header:
         table._note(f"{_rows_named(rows[:1].tolist())}: no column names, so they are {listing(kept, 3)}.")
+    for name, given in zip(names, map(_shown, header), strict=False):
+        if given in kept and name != given:
+            table._note(f"column '{given}' is there twice, so the later one is called '{name}'.")
     if left_out := sorted(cells.numbers[index] for index in layout.left_out):
         table._note(f"{_rows_named(left_out)}: left out as a remark or a total.")
     return table
