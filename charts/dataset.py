@@ -6,14 +6,19 @@ from rich.text import Text
 
 from lapilli.charts.layers import Layer, Markers, Outline
 from lapilli.charts.layout import Beside, Stack
-from lapilli.charts.map import Map
+from lapilli.charts.map import Bounds, Map
 from lapilli.charts.panels import Panel
 from lapilli.charts.plot import Plot, Series
 from lapilli.charts.text import printable, table
+from lapilli.core.errors import InputError
+from lapilli.core.grid import Grid, Raster
+from lapilli.datasets.crs import ground_scale
 from lapilli.datasets.inspection import Inspection
 from lapilli.datasets.project import KINDS, roles_text
+from lapilli.datasets.roles import column_in_role
 from lapilli.datasets.table_findings import Findings
 
+_MARGIN = 5
 _ROWS_SHOWN = 12
 _COLUMNS_SHOWN = 6
 _SERIES_SHOWN = 3
@@ -32,7 +37,7 @@ def _about(inspection: Inspection) -> RenderableType:
 
 def _points(x: np.ndarray, y: np.ndarray, inspection: Inspection) -> list[Markers]:
     """Measured points by quartile of thickness, the thickest on top."""
-    target = inspection.table.find(str(inspection.roles.get("target", ""))) if inspection.table else None
+    target = column_in_role(inspection.table, inspection.roles.get("target")) if inspection.table else None
     values = inspection.found.numbers.get(target or "")
     if values is None or np.isnan(values).all():
         return [Markers(inspection.kind, x, y)]
@@ -45,23 +50,48 @@ def _points(x: np.ndarray, y: np.ndarray, inspection: Inspection) -> list[Marker
     ]
 
 
+def _blank_ground(found: Findings) -> Raster | None:
+    """An empty raster under features, which gives their map its true shape and a scale in metres."""
+    west, south, east, north = found.bounds
+    if not (found.crs and 0 < (side := max(east - west, north - south)) < np.inf):
+        return None
+    try:
+        scale = ground_scale(found.crs, (west + east) / 2, (south + north) / 2)
+    except InputError:
+        return None
+    step = side / 100
+    rows, columns = (int(length / step) + 7 for length in (north - south, east - west))
+    grid = Grid(rows, columns, west - 3 * step, north + 3 * step, step, step, found.crs, *scale)
+    return Raster(np.full(grid.shape, np.nan, np.float32), grid)
+
+
+def _around_values(sample: Raster) -> Bounds | None:
+    """A view in which a small patch of values, such as one landslide, can be seen."""
+    rows, columns = np.nonzero(np.nan_to_num(sample.values))
+    if not len(rows):
+        return None
+    down, across = (slice(max(at.min() - _MARGIN, 0), at.max() + 1 + _MARGIN) for at in (rows, columns))
+    return sample.grid.window(down, across).bounds
+
+
 def _map(inspection: Inspection) -> Map | None:
+    found, reference = inspection.found, inspection.reference
     if inspection.sample is not None:
         if inspection.kind == "dem":
-            heights = Layer.spanning("Height", inspection.reference, visible=False)
-            return Map(inspection.reference, [heights])
-        return Map(layers=[Layer.spanning("Value", inspection.reference)])
+            return Map(reference, [Layer.spanning("Height", reference, visible=False)])
+        return Map(layers=[Layer.spanning("Value", reference)], view=_around_values(inspection.sample))
     if inspection.features is not None:
         import shapely
 
         shapes = inspection.features.geometries
         if shapely.get_dimensions(shapes).any():
-            return Map(outlines=[Outline(inspection.kind, shapes)])
-        return Map(markers=_points(*shapely.get_coordinates(shapely.centroid(shapes)).T, inspection))
-    if positions := inspection.found.positions:
-        x, y = (inspection.found.numbers[name] for name in positions)
-        return Map(markers=_points(x, y, inspection))
-    return None
+            return Map(_blank_ground(found), outlines=[Outline(inspection.kind, shapes)])
+        x, y = shapely.get_coordinates(shapely.centroid(shapes)).T
+    elif found.positions:
+        x, y = (found.numbers[name] for name in found.positions)
+    else:
+        return None
+    return Map(_blank_ground(found), markers=_points(x, y, inspection))
 
 
 def _series(found: Findings) -> list[Panel]:

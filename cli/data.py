@@ -102,18 +102,12 @@ def add(
     from lapilli.datasets.roles import check_against_table, check_roles
 
     project, given = Project.find(), _typed_roles(role or [])
-    earlier = project.datasets.get(file)
-    inspection = inspect(project.locate(file) or file, kind.lower() if kind else earlier and earlier.kind)
-    name = name or (earlier.name if earlier else suggest_name(inspection.reference))
-    if (
-        not earlier
-        and (located := project.locate(name))
-        and Path(located) == Path(inspection.reference).resolve()
-    ):
-        earlier = project.dataset(name)
-    if earlier and not kind:
-        inspection.kind = earlier.kind
-    kept = earlier.roles if earlier and earlier.kind == inspection.kind else inspection.roles
+    inspection = inspect(project.locate(file) or file, kind and kind.lower())
+    name = name or (file if file in project.datasets else suggest_name(inspection.reference))
+    kept = inspection.roles
+    if earlier := project.datasets.get(file) or project.same_dataset(name, inspection.reference):
+        inspection.kind = inspection.kind if kind else earlier.kind
+        kept = earlier.roles if earlier.kind == inspection.kind else kept
     try:
         roles = check_roles(kept | given)
         if inspection.table is not None:

@@ -137,7 +137,6 @@ def _read_vector(path: Path, part: str | None, result: Inspection) -> None:
     import shapely
     from pyogrio.errors import DataSourceError
 
-    from lapilli.datasets.crs import crs_name
     from lapilli.datasets.vectors import LINES, POINTS, read_features
 
     # The reader explains a file that cannot be opened.
@@ -153,9 +152,7 @@ def _read_vector(path: Path, part: str | None, result: Inspection) -> None:
     dimensions = shapely.get_dimensions(features.geometries)
     counts = zip(np.bincount(dimensions, minlength=3), ("points", "lines", "polygons"), strict=True)
     result.facts["Features"] = ", ".join(f"{count:,} {shape}" for count, shape in counts if count)
-    result.found.place(
-        crs_name(features.crs) if features.crs else None, shapely.total_bounds(features.geometries)
-    )
+    result.found.place(features.crs, shapely.total_bounds(features.geometries))
     if not (thickness := thickness_column(table)):
         guess = {POINTS: "sources", LINES: "vector"}.get(dimensions.max(), "footprints")
     elif "depth" in names.words(thickness) and (dimensions.max() != POINTS or len(features) < _FEWEST_PITS):
@@ -167,7 +164,6 @@ def _read_vector(path: Path, part: str | None, result: Inspection) -> None:
 
 def _read_raster(path: Path, part: str | None, result: Inspection) -> None:
     from lapilli.core.grid import Grid, Raster
-    from lapilli.datasets.crs import crs_name
     from lapilli.datasets.rasters import open_raster
 
     with open_raster(_with_part(path, part)) as file:
@@ -184,7 +180,7 @@ def _read_raster(path: Path, part: str | None, result: Inspection) -> None:
     result.facts["Cells"] = (
         f"{grid.rows:,} x {grid.columns:,}, of {grid.cell_width:.4g} x {grid.cell_height:.4g} m"
     )
-    result.found.place(crs_name(grid.crs) if grid.crs else None, grid.bounds)
+    result.found.place(grid.crs, grid.bounds)
     if present.size:
         result.facts["Values"] = f"{about}{present.min():.6g} to {present.max():.6g}"
     else:

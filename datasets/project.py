@@ -101,6 +101,11 @@ class Project:
         dataset = self.datasets.get(name.partition(PART)[0])
         return dataset.roles if dataset else {}
 
+    def same_dataset(self, name: str, reference: str | Path) -> Dataset | None:
+        """The dataset with this name, if it is this file."""
+        dataset = self.datasets.get(name)
+        return dataset if dataset and dataset.path == self._relative(reference) else None
+
     def create(self) -> None:
         """Write the project file, if there is none."""
         if not self.file.exists():

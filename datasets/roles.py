@@ -49,7 +49,8 @@ def check_roles(roles: Mapping[str, Any]) -> dict[str, Any]:
     definitions: dict[str, Any] = {
         role: (Annotated[fields[role].annotation, None, *fields[role].metadata], ...) for role in given
     }
-    typed = create_model("Roles", __base__=Checked, **definitions).parse(given).model_dump(mode="json")
+    model = create_model("Roles", __base__=Checked, **definitions)
+    typed = model.parse(given).model_dump(mode="json")
     if "crs" in typed:
         from lapilli.datasets.crs import parse_crs
 
@@ -58,12 +59,16 @@ def check_roles(roles: Mapping[str, Any]) -> dict[str, Any]:
     return {role: given[role] if isinstance(value, list) else value for role, value in typed.items()}
 
 
+def column_in_role(table: Table, role: object) -> str | None:
+    """The column that a role names. A target may list the names that it has in several files."""
+    return table.find(str(role), *str(role).split(",")) if role else None
+
+
 def check_against_table(roles: Mapping[str, Any], table: Table) -> None:
     """Refuse a role that names no column of the table. z0 is left out, since it may be a file."""
     for role in [role for role in COLUMN_ROLES if role in roles and role != "z0"]:
-        # A target may list the names that it has in several files.
-        if not table.find(name := str(roles[role]), *name.split(",")):
-            table.column(name, role)
+        if not column_in_role(table, roles[role]):
+            table.column(str(roles[role]), role)
 
 
 def role_choices(kind: str, table: Table | None, positioned: bool) -> dict[str, list[str]]:

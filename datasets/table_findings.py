@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from lapilli.core.errors import InputError, listing
 from lapilli.datasets import columns, names
-from lapilli.datasets.roles import check_against_table
+from lapilli.datasets.roles import check_against_table, column_in_role
 from lapilli.datasets.tables import Table
 
 _STEP_UNITS = (("day", 86_400), ("hour", 3600), ("minute", 60), ("second", 1))
@@ -34,6 +34,8 @@ class Findings:
     columns: list[Column] = field(default_factory=list)
     numbers: dict[str, NDArray[np.float64]] = field(default_factory=dict)
     """The columns of numbers that could be read."""
+    crs: str | None = None
+    bounds: Sequence[float] = ()
     positions: tuple[str, str] | None = None
     times: NDArray[np.datetime64] | None = None
     ends: NDArray[np.datetime64] | None = None
@@ -41,10 +43,15 @@ class Findings:
     """A longer time between two rows of a series is a gap."""
 
     def place(self, crs: str | None, bounds: Sequence[float]) -> None:
-        self.facts["CRS"] = crs or "none"
+        self.crs, self.bounds = crs, bounds
+        self.facts["CRS"] = "none"
         self.facts["Extent"] = "x {0:.8g} to {2:.8g}, y {1:.8g} to {3:.8g}".format(*bounds)
         if crs is None:
             self.problems.append("No CRS is stated, so it is taken to be that of the data it is used with.")
+        else:
+            from lapilli.datasets.crs import crs_name
+
+            self.facts["CRS"] = crs_name(crs)
 
     @contextmanager
     def noting_faults(self) -> Iterator[None]:
@@ -71,7 +78,7 @@ def guess_table_kind(table: Table) -> str:
 def _span(times: NDArray[np.datetime64]) -> str:
     known = times[~np.isnat(times)]
     unit = "D" if (known == known.astype("datetime64[D]")).all() else "m"
-    ends = [str(np.datetime64(time, unit)).replace("T", " ") for time in (known.min(), known.max())]
+    ends = [str(time.astype(f"datetime64[{unit}]")).replace("T", " ") for time in (known.min(), known.max())]
     return " to ".join(ends)
 
 
@@ -112,14 +119,10 @@ def _examine_positions(table: Table, roles: Mapping[str, Any], found: Findings) 
         found.problems.append(f"There is no position in {table.where(unplaced)}.")
     if not len(points := points[~unplaced]):
         return
+    crs = str(roles["crs"]) if "crs" in roles else "EPSG:4326" if columns.in_degrees(table, x, y) else None
+    found.place(crs, [*points.min(axis=0), *points.max(axis=0)])
     found.positions = table.column(x), table.column(y)
     found.numbers |= {name: table.numbers(name) for name in found.positions}
-    crs = "longitude and latitude" if columns.in_degrees(table, x, y) else None
-    if roles.get("crs"):
-        from lapilli.datasets.crs import crs_name
-
-        crs = crs_name(str(roles["crs"]))
-    found.place(crs, [*points.min(axis=0), *points.max(axis=0)])
     if repeats := len(points) - len(np.unique(points[:, 0] + 1j * points[:, 1])):
         found.facts["Repeated positions"] = f"{repeats:,}"
 
@@ -127,7 +130,7 @@ def _examine_positions(table: Table, roles: Mapping[str, Any], found: Findings) 
 def _examine_thickness(table: Table, roles: Mapping[str, Any], found: Findings) -> None:
     if not roles.get("unit"):
         found.problems.append("The unit of thickness is not stated. Give the role unit.")
-    if not (target := table.find(name := str(roles.get("target", "")), *name.split(","))):
+    if not (target := column_in_role(table, roles.get("target"))):
         found.problems.append("The column of thickness is not known. Give the role target.")
         return
     values = table.numbers(target)
