@@ -20,6 +20,7 @@ CONNECT_SECONDS = 4.0
 DESERTED_SECONDS = 120.0
 """How long a job waits after losing its last worker."""
 
+_BUSY_SECONDS = 60
 # Dask's messages hold under 2 GB.
 _PIECE_BYTES = 2**26
 _IDLE_OBJECTS_KEPT = 3
@@ -134,16 +135,20 @@ def _open_client(address: str) -> Any:
     from distributed import Client
 
     # Its log and warnings would repeat, with tracebacks, what the errors here say.
-    logging.getLogger("distributed").setLevel(logging.CRITICAL)
+    for name in ("distributed", "distributed.client"):
+        logging.getLogger(name).setLevel(logging.CRITICAL)
     warnings.filterwarnings("ignore", module="distributed")
     try:
-        return Client(address, timeout=CONNECT_SECONDS, set_as_default=False, name="lapilli")
+        client = Client(address, timeout=CONNECT_SECONDS, set_as_default=False, name="lapilli")
     except (OSError, ValueError, TypeError, RuntimeError, AssertionError) as error:
         raise InputError(
             f"No Dask scheduler answers at {address} ({error}). Check that `dask scheduler` is running, "
             "and give the address that it prints, such as tcp://127.0.0.1:8786.",
             "scheduler",
         ) from None
+    # From now on, a scheduler that is slow to answer is more likely busy than absent.
+    client.rpc.timeout = _BUSY_SECONDS
+    return client
 
 
 def _require_workers(client: Any, address: str) -> None:
