@@ -9,12 +9,11 @@ from lapilli.charts.eruption.words import sentence
 from lapilli.charts.panels import Panel
 from lapilli.charts.plot import Label, Plot, Rule, Series
 from lapilli.charts.text import number, table
+from lapilli.datasets.files import read_json
 from lapilli.datasets.runs import Run
 
 
-def _network(summary: dict[str, Any], with_added: bool) -> Plot:
-    places = {node["variable"]: (node["x"], node["y"]) for node in summary["nodes"]}
-
+def _network(summary: dict[str, Any], places: dict[str, list[float]], with_added: bool) -> Plot:
     def lines(in_tree: bool, label: str, colour: str) -> list[Series]:
         links = [link for link in summary["links"] if link["in_tree"] == in_tree]
         points = [(places[link["source"]], places[link["target"]], (np.nan, np.nan)) for link in links]
@@ -26,17 +25,17 @@ def _network(summary: dict[str, Any], with_added: bool) -> Plot:
     nodes = Series(x, y, kind="points", colour="orange")
     return Plot(
         [*added, *lines(True, "spanning tree", "blue"), nodes],
-        x_range=(-0.1, 1.15),
+        x_range=(-0.12, 1.15),
         y_range=(-0.03, 1.03),
-        labels=[Label(*place, name) for name, place in places.items()],
-        height=min(12 + len(places), 40),
+        labels=[Label(across, up, name) for name, (across, up) in places.items()],
+        height=min(10 + len(places), 34),
         axes=False,
     )
 
 
 def panels(run: Run) -> list[Panel]:
-    summary = run.summary
-    curve = summary["h_curve"]
+    summary, stored = run.summary, read_json(run.folder / "charts.json")
+    curve, places = stored["h_curve"], stored["places"]
     best = Rule(x=summary["links_added"], label=f"H = {summary['h']:.2f} with {summary['links_added']} added")
     h_plot = Plot(
         [Series(np.arange(len(curve)), curve, kind="line" if len(curve) > 1 else "points")],
@@ -51,8 +50,8 @@ def panels(run: Run) -> list[Panel]:
     )
     indices = Group(table(["Variable", "Strength", "Centrality", "Degree"], rows), sentence(caption, "dim"))
     return [
-        Panel("Maximally Regular Graph", _network(summary, with_added=True)),
-        Panel("Spanning tree", _network(summary, with_added=False), brief=False),
+        Panel("Maximally Regular Graph", _network(summary, places["graph"], with_added=True)),
+        Panel("Spanning tree", _network(summary, places["tree"], with_added=False)),
         Panel("H curve", h_plot),
         Panel("Variables", indices),
     ]

@@ -42,10 +42,11 @@ def timeline(run: Run) -> Stack:
     forecast = Plot(
         [
             Series(ahead, threshold, "alarm threshold", colour="grey"),
-            Series(ahead, probability, "probability", colour="blue"),
-            Series(ahead[alarms], probability[alarms], "alarm at rest", "points", "red"),
+            Series(ahead, np.where(at_rest, np.nan, probability), "that it goes on", colour="purple"),
+            Series(ahead, np.where(at_rest, probability, np.nan), "that one starts", colour="blue"),
+            Series(ahead[alarms], probability[alarms], "alarm", "points", "red"),
         ],
-        y_label="Probability of eruptive activity",
+        y_label="Probability of an eruption",
         y_log=True,
         y_range=(lowest, 1),
         x_range=period,

@@ -23,6 +23,8 @@ NAMES = {
 }
 _DRAWN = {"persistence": "green", "rule": "orange", "model": "blue"}
 _MOST_ONSETS_PRINTED = 40
+_FEWEST_STEPS_IN_A_CLASS = 3
+_LOWEST_RATE = 0.001
 
 
 def _verdict(summary: dict[str, Any]) -> RenderableType:
@@ -105,16 +107,18 @@ def _diagram(curves: dict[str, Any], kind: str, x_label: str, y_label: str) -> P
 
 
 def _reliability(curves: dict[str, Any]) -> Plot:
-    classes = {name: curves[name]["reliability"] for name in _DRAWN}
-    top = max([0.01, *(value for each in classes.values() for value in each["forecast"] + each["observed"])])
-    top = min(1.0, float(np.ceil(top * 20) / 20))
-    points = [
-        Series(each["forecast"], each["observed"], NAMES[name], "points", _DRAWN[name])
-        for name, each in classes.items()
-    ]
-    perfect = Series([0, top], [0, top], colour="grey")
+    """On logarithmic axes, since onsets are rare. Lower figures, zero among them, are drawn at the edge."""
+
+    def points(name: str) -> Series:
+        classes = curves[name]["reliability"]
+        enough = np.array(classes["steps"]) >= _FEWEST_STEPS_IN_A_CLASS
+        x, y = (np.array(classes[key])[enough].clip(_LOWEST_RATE) for key in ("forecast", "observed"))
+        return Series(x, y, NAMES[name], "points", _DRAWN[name])
+
+    ends = _LOWEST_RATE, 1.0
+    series = [Series(ends, ends, colour="grey"), *map(points, _DRAWN)]
     return Plot(
-        [perfect, *points], "Forecast probability", "Observed frequency", (0, top), (0, top), height=15
+        series, "Forecast probability", "Observed frequency", ends, ends, x_log=True, y_log=True, height=15
     )
 
 

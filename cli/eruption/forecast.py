@@ -25,8 +25,8 @@ def _as_trained(settings: EruptionForecast, run: Run) -> Training:
     """The new files, to be read as those of the training run were."""
     given = {name: value for name, value in settings if name in History.model_fields and value is not None}
     trained = {name: value for name, value in run.record["settings"].items() if name in Training.model_fields}
-    # An old list of eruptions would miss the newest. New files may also spell their dates another way.
-    return Training.parse(trained | {"eruptions": None, "date_order": None, "time": None} | given)
+    # The old list of eruptions would miss the newest.
+    return Training.parse(trained | {"eruptions": None} | given)
 
 
 def _note_disagreement(old: tuple[Monitoring, State], new: tuple[Monitoring, State], job: Job) -> None:

@@ -7,6 +7,7 @@ import numpy as np
 from lapilli.cli.job import Job
 from lapilli.core.errors import InputError, listing
 from lapilli.core.eruption.graph import (
+    adjacency,
     association_strength,
     maximally_regular_graph,
     positions,
@@ -14,7 +15,7 @@ from lapilli.core.eruption.graph import (
     variable_similarity,
 )
 from lapilli.datasets.eruption_files import write_graphml, write_rows
-from lapilli.datasets.files import write_csv
+from lapilli.datasets.files import write_csv, write_json
 from lapilli.datasets.monitoring import open_series, read_monitoring
 from lapilli.settings.eruption import EruptionGraph
 
@@ -43,8 +44,8 @@ def compute(settings: EruptionGraph, job: Job) -> dict[str, Any]:
     job.progress("Building the graph")
     graph = maximally_regular_graph(1 - similarity)
     linked = graph.linked
-    columns = association_strength(linked), prune(linked)[1], linked.sum(axis=1), *positions(linked).T
-    keys = "variable", "strength", "centrality", "degree", "x", "y"
+    columns = association_strength(linked), prune(linked)[1], linked.sum(axis=1)
+    keys = "variable", "strength", "centrality", "degree"
     nodes = [dict(zip(keys, row, strict=True)) for row in zip(names, *columns, strict=True)]
     nodes.sort(key=lambda node: -node["strength"])
     links = [
@@ -52,10 +53,13 @@ def compute(settings: EruptionGraph, job: Job) -> dict[str, Any]:
         for in_tree, pairs in ((True, graph.tree), (False, graph.added))
         for a, b in pairs
     ]
-    write_rows(job.output("nodes.csv"), nodes, keys[:4])
+    write_rows(job.output("nodes.csv"), nodes)
     write_rows(job.output("links.csv"), links)
     write_csv(job.output("h.csv"), {"links_added": range(len(graph.h_curve)), "h": graph.h_curve})
     write_csv(job.output("similarity.csv"), {"": names, **dict(zip(names, similarity, strict=True))})
+    layouts = {"graph": linked, "tree": adjacency(len(names), graph.tree)}
+    places = {key: dict(zip(names, positions(each), strict=True)) for key, each in layouts.items()}
+    write_json(job.output("charts.json"), {"places": places, "h_curve": graph.h_curve})
     write_graphml(job.output("graph.graphml"), nodes, links)
     return {
         "h": max(graph.h_curve),
@@ -64,5 +68,4 @@ def compute(settings: EruptionGraph, job: Job) -> dict[str, Any]:
         "epochs": epochs,
         "nodes": nodes,
         "links": links,
-        "h_curve": graph.h_curve,
     }

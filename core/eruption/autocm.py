@@ -79,7 +79,7 @@ def _strides(mean: Floats, contraction: float) -> Iterator[tuple[int, Floats]]:
 def auto_cm(records: Floats, contraction: float | None = None) -> AutoCM:
     """Train on records scaled to 0..1, with one mean update per epoch so that their order does not matter."""
     count = records.shape[1]
-    contraction = contraction or float(np.sqrt(count))
+    contraction = contraction or float(np.sqrt(max(count, 1)))
     gaps = np.full((count, count), 1 - FIRST_WEIGHT / contraction)
     mean = records.mean(axis=0, dtype=float)
     epochs = 0

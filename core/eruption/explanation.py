@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from lapilli.core.eruption.autocm import Floats
-from lapilli.core.eruption.features import LADDER, Scale, trustworthy
+from lapilli.core.eruption.features import Scale, trustworthy
 from lapilli.core.eruption.forecaster import Forecaster, Model
 from lapilli.core.eruption.record import Monitoring, State
 
@@ -53,8 +53,9 @@ def similar_steps(
         return []
     columns, scale = model.columns, model.scale
     if not len(columns):
-        scale = Scale.of(matrix[steps[:: len(steps) // 5000 + 1]])
-        columns = np.flatnonzero(trustworthy(forecaster.features, scale, LADDER[forecaster.step][-1]))
+        rows = matrix[steps[:: len(steps) // 5000 + 1]]
+        scale = Scale.of(rows)
+        columns = np.flatnonzero(trustworthy(forecaster.features, rows, scale, forecaster.step))
         scale = scale.of_columns(columns.tolist())
     known = np.flatnonzero(np.isfinite(matrix[-1, columns]))
     if not len(known):

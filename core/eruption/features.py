@@ -133,16 +133,17 @@ class Scale:
         return np.nan_to_num((np.arcsinh((rows - self.centre) / self.width) - self.mean) / self.spread)
 
 
-def trustworthy(features: Sequence[Feature], scale: Scale, drift_window: int) -> Flags:
-    """Which features a model may use, judged from the scale of past rows.
+def trustworthy(features: Sequence[Feature], rows: Floats, scale: Scale, step: Step) -> Flags:
+    """Which features a model may use, judged from past rows and their scale.
 
     A level that drifts acts as a clock, so only its changes are used. It drifts if it strays from its own
-    trailing mean by less than half its whole spread. Only such a level builds up between eruptions.
+    trailing mean by less than half as much as from its median. Only such a level builds up between eruptions.
     """
-    width = dict(zip(features, np.where(np.isfinite(scale.spread), scale.width, 0), strict=True))
+    deviation = np.nansum(np.abs(rows - scale.centre), axis=0)
+    strays = dict(zip(features, deviation, strict=True))
 
     def drifts(variable: str) -> bool:
-        return width[Feature("change", variable, drift_window)] < width[Feature("value", variable)] / 2
+        return strays[Feature("change", variable, LADDER[step][-1])] < strays[Feature("value", variable)] / 2
 
     return np.isfinite(scale.spread) & [
         feature.kind in ("duration", "change") or drifts(feature.variable) != (feature.kind in LEVELS)

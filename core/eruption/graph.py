@@ -94,8 +94,10 @@ def maximally_regular_graph(distance: Floats) -> RegularGraph:
 
 def positions(linked: Adjacency) -> Floats:
     """Places for the nodes in the unit square, as far apart as they are links apart (stress majorisation)."""
-    hops = shortest_path(linked, unweighted=True)
-    weights = np.divide(1, hops, out=np.zeros_like(hops), where=hops > 0)
+    degree = linked.sum(axis=1)
+    # Links within a clique are made longer, which leaves room for its names.
+    hops = shortest_path(linked * np.minimum.outer(degree, degree) ** 0.6)
+    weights = np.divide(1, hops**2, out=np.zeros_like(hops), where=hops > 0)
     angles = np.argsort(depth_first_order(linked, 0, return_predecessors=False)) * 2 * np.pi / len(linked)
     places = np.column_stack([np.cos(angles), np.sin(angles)])
     inverse = np.linalg.pinv(np.diag(weights.sum(axis=1)) - weights)

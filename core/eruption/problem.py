@@ -8,7 +8,6 @@ from numpy.typing import NDArray
 
 from lapilli.core.eruption.autocm import Floats
 from lapilli.core.eruption.features import (
-    LADDER,
     Feature,
     Scale,
     trustworthy,
@@ -77,7 +76,7 @@ def _fit_all(problem: Problem, erupting: bool, known: int) -> list[Model]:
     steps = np.sort(np.concatenate(drawn))
     rows = problem.matrix[steps]
     scale = Scale.of(rows)
-    usable = trustworthy(problem.features, scale, LADDER[problem.step][-1])
+    usable = trustworthy(problem.features, rows, scale, problem.step)
     events = len(np.unique(problem.spell[drawn[0]]))
     sample = Sample(
         scale(rows), problem.variables, problem.changed[steps], events, int(random.integers(2**32))

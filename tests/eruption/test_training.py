@@ -1,0 +1,138 @@
+import numpy as np
+import pytest
+import statsmodels.api as sm
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from lapilli.core.eruption.evaluation import evaluate, first_scored_step
+from lapilli.core.eruption.features import Scale, compute_features, list_features, trustworthy
+from lapilli.core.eruption.learners import Sample, fit_trees, ridge_logistic
+from lapilli.core.eruption.scores import Ranking
+from lapilli.core.eruption.selection import MARKOV, Candidate, choose, list_candidates
+from lapilli.core.eruption.training import train
+from lapilli.core.work import Threads
+
+
+def candidates(model="auto"):
+    return list_candidates(model, [30], ["all"], [20])
+
+
+def judged(monitoring, state, model="auto", **options):
+    training = train(monitoring, state, candidates(model), **options)
+    return training, evaluate(training, monitoring, state, first_scored_step(state))
+
+
+@settings(max_examples=12)
+@given(
+    day=st.integers(40, 190),
+    horizon=st.sampled_from([1, 4]),
+    model=st.sampled_from(["auto", "kcm", "trees", "logistic"]),
+    later_days=st.integers(1, 60),
+)
+def test_nothing_after_a_day_changes_a_forecast_made_by_then(
+    volcano, record, day, horizon, model, later_days
+):
+    columns, erupting = volcano(200, day, rest=10)
+    other_columns, other_erupting = volcano(day + 1 + later_days, day + 1, rest=4)
+    columns["gas"][day - 2 : day + 3] = np.nan
+    changed = {name: np.r_[columns[name][: day + 1], 50 * other_columns[name][day + 1 :]] for name in columns}
+    changed_erupting = np.r_[erupting[: day + 1], other_erupting[day + 1 :]]
+    before, after = (
+        judged(*record(*data), model, horizon=horizon)[1].forecasts
+        for data in ((columns, erupting), (changed, changed_erupting))
+    )
+    for name, made in before.items():
+        assert np.isfinite(made.probability[day])
+        np.testing.assert_allclose(
+            after[name].probability[: day + 1], made.probability[: day + 1], rtol=1e-12
+        )
+        assert after[name].alarm[: day + 1].tolist() == made.alarm[: day + 1].tolist()
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_noise_has_no_skill(volcano, record, seed):
+    training, evaluation = judged(*record(*volcano(900, seed, "nothing")))
+    assert training.chosen[False] == MARKOV
+    assert evaluation.summary["skill"] == "none"
+    assert evaluation.summary["verdict"].startswith("No skill")
+
+
+def test_a_volcano_driven_by_repose_time_is_found_out(volcano, record):
+    training, evaluation = judged(*record(*volcano(900, 0, "clock")))
+    assert training.chosen[False].family == "repose"
+    assert evaluation.summary["skill"] == "skill"
+
+
+def test_a_precursor_gives_a_simple_calibrated_model_and_the_stated_alarm_time(volcano, record):
+    monitoring, state = record(*volcano(3000, 0))
+    training, evaluation = judged(monitoring, state, alarm_share=0.2)
+    forecaster, at_rest = training.forecasters["model"], evaluation.summary["at_rest"]["model"]
+    assert {forecaster.features[c].variable for c in forecaster.editions[-1].onset.columns} == {"quakes"}
+    assert at_rest["auc"] > 0.98 and at_rest["brier_skill"] > 0.5
+    assert at_rest["alarm_share"] == pytest.approx(0.2, abs=0.04)
+    rest = 1500 + np.flatnonzero(~state.erupting[1500:-1])
+    expected = evaluation.forecasts["model"].probability[rest].sum()
+    assert expected == pytest.approx(state.erupting[rest + 1].sum(), rel=0.15)
+
+
+@pytest.mark.parametrize("model", ["logistic", "trees", "kcm"])
+def test_every_family_learns_a_precursor_whatever_the_workers(volcano, record, model):
+    data = record(*volcano(600, 1))
+    one, two = (judged(*data, model, runner=Threads(workers))[1] for workers in (1, 2))
+    assert one.summary["onset_auc"] > 0.9
+    np.testing.assert_array_equal(one.forecasts["model"].probability, two.forecasts["model"].probability)
+
+
+def test_few_onsets_are_said_to_be_too_few(volcano, record):
+    assert judged(*record(*volcano(120, 0)))[1].summary["skill"] == "too few onsets"
+
+
+def test_the_markov_chain_counts_transitions(volcano, record):
+    monitoring, state = record(*volcano(400, 2))
+    probability = judged(monitoring, state, "markov")[1].forecasts["model"].probability[-1]
+    alike = state.erupting[:-1] == state.erupting[-1]
+    assert probability == pytest.approx((state.erupting[1:][alike].sum() + 0.5) / (alike.sum() + 1))
+
+
+def test_a_complex_model_needs_clear_evidence():
+    rule, trees = Candidate("rule"), Candidate("trees")
+    wobble = np.tile([0.005, -0.005], 10)
+
+    def chosen(rule_auc, trees_auc, contested=()):
+        scores = {MARKOV: (0.5, 0), rule: (rule_auc, 1), trees: (trees_auc, 2)}
+        return choose({c: Ranking(area, 20, size * wobble) for c, (area, size) in scores.items()}, contested)
+
+    assert [chosen(0.55, 0.6), chosen(0.8, 0.82), chosen(0.8, 0.9)] == [MARKOV, rule, trees]
+    assert chosen(0.8, 0.82, contested=[rule]) == trees
+
+
+def test_drifting_levels_are_used_only_through_their_changes(volcano, record):
+    columns, erupting = volcano(2000, 0)
+    # Counts with long calms and crises come back to their floor, so they do not drift.
+    columns["quakes"] *= np.where(np.arange(2000) // 400 % 2, 1 + 30 * (np.arange(2000) % 20 == 0), 0.1)
+    monitoring, state = record(columns, erupting)
+    features = list_features(monitoring.names, (30,))
+    rows = compute_features(features, monitoring, state)
+    usable = trustworthy(features, rows, Scale.of(rows), "day")
+    kinds = {
+        name: {f.kind for f, ok in zip(features, usable, strict=True) if ok and f.variable == name}
+        for name in columns
+    }
+    assert kinds["tilt"] == {"change", "recharge"}
+    assert kinds["quakes"] == kinds["gas"] == {"value", "mean", "change"}
+
+
+def test_logistic_regression_agrees_with_statsmodels():
+    random = np.random.default_rng(0)
+    design = sm.add_constant(random.normal(size=(500, 2)))
+    changed = random.random(500) < 1 / (1 + np.exp(3 - 2 * design[:, 1]))
+    weights, _ = ridge_logistic(design, changed, np.full(3, 1e-9))
+    assert weights == pytest.approx(sm.Logit(changed, design).fit(disp=False).params, abs=1e-4)
+
+
+def test_stored_trees_find_a_band_that_no_slope_can():
+    rows = np.random.default_rng(0).normal(size=(2000, 3))
+    changed = np.abs(rows[:, 2]) > 1.5
+    columns, forest, _ = fit_trees(Sample(rows, np.arange(3), changed, changed.sum()), np.arange(3))
+    low, middle, high = forest.lift(np.array([[0, 0, -2.5], [0, 0, 0], [0, 0, 2.5]])[:, columns])
+    assert columns[0] == 2 and middle < 0 < min(low, high)
