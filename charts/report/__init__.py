@@ -1,0 +1,1 @@
+"""HTML reports and exported figures, drawn from the same panels as the terminal shows."""

@@ -1,0 +1,111 @@
+"""Taking a panel apart into the paragraphs, tables and figures of a page."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from itertools import groupby, zip_longest
+from typing import ClassVar
+
+from rich.console import Console, Group, RenderableType
+from rich.table import Table
+from rich.text import Text
+
+from lapilli.charts.axis import is_dates
+from lapilli.charts.layout import Beside, Stack
+from lapilli.charts.map import Map
+from lapilli.charts.plot import Plot
+from lapilli.charts.report.figures import Chart
+
+
+@dataclass(frozen=True)
+class Words:
+    text: str
+    strong: bool = False
+    kind: ClassVar[str] = "words"
+
+
+@dataclass(frozen=True)
+class Listing:
+    """Text whose spaces matter."""
+
+    text: str
+    kind: ClassVar[str] = "listing"
+
+
+@dataclass(frozen=True)
+class Rows:
+    headers: Sequence[str]
+    rows: Sequence[Sequence[Words]]
+    figures: Sequence[bool]
+    """Which columns hold figures, and are aligned right."""
+    title: str = ""
+    kind: ClassVar[str] = "rows"
+
+
+@dataclass(frozen=True, eq=False)
+class Picture:
+    charts: Sequence[Chart]
+    title: str = ""
+    kind: ClassVar[str] = "picture"
+
+
+Block = Words | Listing | Rows | Picture
+
+
+def blocks_of(item: RenderableType, title: str = "") -> Iterator[Block]:
+    if isinstance(item, Map):
+        yield from _maps(item, title)
+    elif isinstance(item, Chart):
+        yield Picture([item], title)
+    elif isinstance(item, Table):
+        yield _rows(item, title)
+    elif isinstance(item, Beside):
+        for part, heading in zip(item.items, [*item.titles, *[""] * len(item.items)], strict=False):
+            yield from blocks_of(part, heading or title)
+    else:
+        if title:
+            yield Words(title, strong=True)
+        if isinstance(item, Stack | Group):
+            yield from _stacked(item.items if isinstance(item, Stack) else item.renderables)
+        elif not isinstance(item, Text | str):
+            yield Listing(_printed(item))
+        elif str(item).strip():
+            yield _words(item)
+
+
+def _stacked(items: Sequence[RenderableType]) -> Iterator[Block]:
+    """Timelines that follow one another become one figure, so that their dates line up."""
+    for timeline, group in groupby(items, _is_timeline):
+        if timeline:
+            yield Picture([plot for plot in group if isinstance(plot, Plot)])
+        else:
+            yield from (block for item in group for block in blocks_of(item))
+
+
+def _is_timeline(item: RenderableType) -> bool:
+    return isinstance(item, Plot) and any(is_dates(series.x) for series in item.series)
+
+
+def _maps(drawn: Map, title: str) -> Iterator[Picture]:
+    """Paper has no switches, so each layer that the TUI keeps hidden gets a map of its own."""
+    yield Picture([drawn], title)
+    for layer in drawn.layers:
+        if not layer.visible:
+            yield Picture([replace(drawn, layers=[replace(layer, visible=True)])], layer.name)
+
+
+def _words(cell: RenderableType) -> Words:
+    if isinstance(cell, Text):
+        return Words(cell.plain, "bold" in str(cell.style))
+    return Words(cell if isinstance(cell, str) else _printed(cell))
+
+
+def _rows(table: Table, title: str) -> Rows:
+    headers = [_words(column.header).text for column in table.columns] if table.show_header else []
+    columns = ([_words(cell) for cell in column.cells] for column in table.columns)
+    rows = list(zip_longest(*columns, fillvalue=Words("")))
+    return Rows(headers, rows, [column.justify == "right" for column in table.columns], title)
+
+
+def _printed(item: RenderableType) -> str:
+    console = Console(width=100, color_system=None, markup=False, emoji=False, highlight=False)
+    return "".join(segment.text for segment in console.render(item)).rstrip()

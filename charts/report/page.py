@@ -1,0 +1,80 @@
+"""One self-contained HTML page for a run, or for a comparison of runs."""
+
+import base64
+import re
+import shlex
+from collections.abc import Sequence
+from dataclasses import dataclass
+from importlib.metadata import version
+from importlib.resources import files
+from typing import Any
+
+from jinja2 import Environment, StrictUndefined
+
+from lapilli.charts.compare import compare_panels, labels_of, shown_settings
+from lapilli.charts.panels import panels_of
+from lapilli.charts.report.blocks import Picture, blocks_of
+from lapilli.charts.report.figures import draw
+from lapilli.datasets.runs import Run
+from lapilli.settings.base import Unit, mark
+from lapilli.settings.commands import settings_class
+
+
+@dataclass(frozen=True)
+class Report:
+    html: str
+    figures: dict[str, bytes]
+    """The figures in the formats asked for, by file name."""
+
+
+def build_report(runs: Sequence[Run], formats: Sequence[str] = ()) -> Report:
+    """The report of one finished run, or the comparison of several."""
+    panels = panels_of(runs[0]) if len(runs) == 1 else compare_panels(runs)
+    sections = [(panel.title, list(blocks_of(panel.renderable))) for panel in panels]
+    pictures = [
+        (title, block) for title, blocks in sections for block in blocks if isinstance(block, Picture)
+    ]
+    shown, exported = {}, {}
+    for number, (title, picture) in enumerate(pictures, 1):
+        drawing = draw(picture.charts, list(dict.fromkeys(["svg", *formats])))
+        caption = f"{title}: {picture.title}" if picture.title else title
+        source = "data:image/svg+xml;base64," + base64.b64encode(drawing.files["svg"]).decode()
+        shown[picture] = {"number": number, "caption": caption, "source": source, "narrow": drawing.narrow}
+        stem = "-".join([f"{number:02}", *re.findall(r"[a-z0-9]+", caption.lower())])[:60]
+        exported |= {f"{stem}.{extension}": drawing.files[extension] for extension in formats}
+
+    environment = Environment(
+        autoescape=True, undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True
+    )
+    template = environment.from_string(files(__package__).joinpath("page.html").read_text(encoding="utf-8"))
+    html = template.render(
+        title=runs[0].command.capitalize() if len(runs) == 1 else f"Comparison of {len(runs)} runs",
+        sections=sections,
+        figures=shown,
+        runs=[_provenance(run, label) for run, label in zip(runs, labels_of(runs), strict=True)],
+        version=version("lapilli"),
+    )
+    return Report(html, exported)
+
+
+def _provenance(run: Run, label: str) -> dict[str, Any]:
+    model, record = settings_class(run.command), run.record
+    settings = []
+    for name, value in shown_settings(run).items():
+        field = model.model_fields.get(name)
+        unit = mark(field, Unit) if field else None
+        settings.append((name, value, unit.symbol if unit else "", (field and field.description) or ""))
+    arguments = model.parse(record["settings"]).arguments()
+    return {
+        "label": label,
+        "name": run.name,
+        "started": record["started"][:19].replace("T", " "),
+        "seconds": record.get("seconds"),
+        "command": shlex.join(["lapilli", *run.command.split(), *arguments]),
+        "notes": record.get("notes", []),
+        "settings": settings,
+        "inputs": record["inputs"],
+        "versions": record.get("versions", {}),
+        "platform": record.get("platform", ""),
+        "files": [name for name in record.get("files", []) if not name.endswith(".qml")],
+    }

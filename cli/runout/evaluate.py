@@ -1,0 +1,130 @@
+"""`runout evaluate`, and the scoring that `runout run` shares with it."""
+
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from lapilli.cli.job import Job
+from lapilli.core.errors import InputError, listing
+from lapilli.core.evaluation.evaluate import Evaluation, evaluate
+from lapilli.core.evaluation.footprints import Footprints
+from lapilli.core.evaluation.levels import Values
+from lapilli.core.evaluation.prediction import choose_threshold, fill_unreached
+from lapilli.core.grid import Grid, Raster
+from lapilli.datasets.evaluation import write_evaluation
+from lapilli.datasets.files import split_part
+from lapilli.datasets.footprints import read_excluded, read_footprints
+from lapilli.datasets.inputs import fingerprint
+from lapilli.datasets.limits import require_memory
+from lapilli.datasets.rasters import read_grid, read_on_grid, read_raster
+from lapilli.datasets.runs import RECORD, Run
+from lapilli.datasets.scorecard import dem_of
+from lapilli.settings.evaluation import RunoutEvaluate, Scoring
+
+_BYTES_PER_CELL, _BYTES_PER_TRACED_CELL = 50, 450
+
+
+def compute(settings: RunoutEvaluate, job: Job) -> dict[str, Any]:
+    job.progress("Reading")
+    reference, dem_reference = _map_and_dem(settings, job)
+    grid = read_grid(reference, "prediction")
+    _check_size(grid)
+    prediction = read_raster(reference, "prediction")
+    threshold = choose_threshold(prediction.values, settings.threshold, job.note)
+    footprints = read_footprints(settings.footprints, grid, note=job.note)
+    dem = read_on_grid(dem_reference, grid, "bilinear", "dem") if dem_reference else None
+    return score(job, settings, prediction, footprints, dem, threshold=threshold)
+
+
+def score(
+    job: Job,
+    settings: Scoring | RunoutEvaluate,
+    prediction: Raster,
+    footprints: Footprints,
+    dem: Values | None,
+    excluded: NDArray[np.bool_] | None = None,
+    *,
+    threshold: float | None = None,
+    about: str = "",
+) -> dict[str, Any]:
+    """Score a map, store the tables and layers, and give their part of the summary.
+
+    `excluded` spares reading `settings.exclude` again, and `about` describes the GeoPackage's layers.
+    """
+    _check_size(prediction.grid, max(cells.size for cells in footprints.cells))
+    if threshold is None:
+        threshold = choose_threshold(prediction.values, settings.threshold, job.note)
+    ground = None if dem is None else ~np.isnan(dem)
+    values = fill_unreached(prediction.values, threshold, footprints.observed, ground, job.note)
+    if excluded is None and settings.exclude:
+        excluded = read_excluded(settings.exclude, prediction.grid, note=job.note)
+    if excluded is not None:
+        values = np.where(excluded, np.float32(np.nan), values)
+        inside = np.count_nonzero(excluded & footprints.observed)
+        job.note(
+            f"The area to leave out holds {np.count_nonzero(excluded):,} cells, {inside:,} of them in footprints."
+        )
+    evaluation = evaluate(values, footprints, dem, threshold, settings.sector_length, job.progress)
+    _note_doubts(evaluation, dem is not None, job)
+    job.progress("Writing the scores")
+    write_evaluation(evaluation, job.output, about)
+    return _summary(evaluation)
+
+
+def _map_and_dem(settings: RunoutEvaluate, job: Job) -> tuple[str, str | None]:
+    """A run stands for its frequency map, and lends its DEM if that is still the same file."""
+    folder = Path(settings.prediction)
+    if not (folder / RECORD).is_file():
+        return settings.prediction, settings.dem
+    run = Run.finished(folder, setting="prediction")
+    if not (frequency := folder / "frequency.tif").is_file():
+        raise InputError(
+            f"{folder} has no frequency.tif. Give a run of `runout run`, or a raster.", "prediction"
+        )
+    if settings.dem:
+        return str(frequency), settings.dem
+    dem = dem_of(run)
+    if dem and fingerprint(split_part(dem)[0]) in [entry["sha256"] for entry in run.record["inputs"]]:
+        return str(frequency), dem
+    job.note(f"The DEM of {run.name} has gone or changed, and is not used.")
+    return str(frequency), None
+
+
+def _check_size(grid: Grid, largest_flow: int = 0) -> None:
+    require_memory(
+        _BYTES_PER_CELL * grid.rows * grid.columns + _BYTES_PER_TRACED_CELL * largest_flow,
+        f"Scoring {grid.rows:,} x {grid.columns:,} cells",
+        "Clip the map to the area that was surveyed, or resample it.",
+    )
+
+
+def _note_doubts(evaluation: Evaluation, has_dem: bool, job: Job) -> None:
+    footprints = evaluation.footprints
+    consequence = "starts at its northern end, and the runout error is undefined."
+    pairs = zip(footprints.names, evaluation.tracks, strict=True)
+    if not has_dem:
+        job.note(f"No DEM tells top from toe: each track {consequence}")
+    elif level := [name for name, track in pairs if track and not track.oriented]:
+        job.note(f"The DEM does not tell top from toe for flow {listing(level)}: the track {consequence}")
+    if sum(cells.size for cells in footprints.cells) > np.count_nonzero(footprints.labels):
+        job.note("Some footprints overlap. A shared cell counts once, for the smallest of its flows.")
+
+
+def _summary(evaluation: Evaluation) -> dict[str, Any]:
+    matrix = evaluation.card.confusion(evaluation.threshold)
+    errors = evaluation.runout_errors[np.isfinite(evaluation.runout_errors)]
+    return {
+        "threshold": evaluation.threshold,
+        "global": matrix.scores() | {"auc": evaluation.roc_area, "toc_auc": evaluation.toc_area},
+        "baseline": {"name": "the same area at random", **matrix.by_chance().indicators(), "auc": 0.5},
+        "flows": len(evaluation.footprints),
+        "top_to_toe": all(track.oriented for track in evaluation.tracks if track),
+        "runout_error_m": {
+            "flows": errors.size,
+            "mean": errors.mean() if errors.size else None,
+            "mean_absolute": np.abs(errors).mean() if errors.size else None,
+        },
+        "cell_area_m2": evaluation.footprints.grid.cell_area,
+    }

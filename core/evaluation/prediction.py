@@ -1,0 +1,65 @@
+"""Making another model's raster fit to be scored: what its gaps mean, and which threshold suits it."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from lapilli.core.errors import InputError
+from lapilli.core.evaluation.confusion import DEFAULT_THRESHOLD, exceeds
+from lapilli.core.evaluation.levels import Values
+from lapilli.core.work import Note, no_note
+
+# A sum of shares may end a little above 1.
+_HIGHEST_FREQUENCY = 1.0001
+
+
+def choose_threshold(values: Values, stated: float | None, note: Note = no_note) -> float:
+    """The stated threshold, or the usual one if the values are frequencies or a plain mask."""
+    lowest, highest = (float(extreme.reduce(values, axis=None)) for extreme in (np.fmin, np.fmax))
+    beyond_shares = highest > _HIGHEST_FREQUENCY or highest <= 0 > lowest
+    graded = beyond_shares and (highest <= 0 or bool(((values > 0) & (values < highest)).any()))
+    if stated is None and graded:
+        raise InputError(
+            f"The prediction runs from {lowest:g} to {highest:g}, so it is not a frequency from 0 to 1. Give a "
+            "threshold in its own units, such as 50 for 5 % of 1,000 iterations, or 0.1 for a depth of 0.1 m.",
+            "threshold",
+        )
+    threshold = DEFAULT_THRESHOLD if stated is None else stated
+    if graded and 0 < threshold < 1 and not (np.nan_to_num(values) % 1).any():
+        note(
+            f"The prediction holds whole numbers up to {highest:g}. A threshold of {threshold:g} takes every cell "
+            "reached even once: for a share of the iterations, multiply it by their number."
+        )
+    if highest > 0 and not exceeds(highest, threshold):
+        note(f"Nothing is predicted: the highest value is {highest:g}, and the threshold is {threshold:g}.")
+    return threshold
+
+
+def fill_unreached(
+    values: Values,
+    threshold: float,
+    observed: NDArray[np.bool_],
+    ground: NDArray[np.bool_] | None,
+    note: Note = no_note,
+) -> Values:
+    """Give a value to the gaps where a flow could have gone. Those that stay NaN are left out of the scores.
+
+    Many models write no data where no flow went, and leaving those cells out would hide every miss.
+    `ground` is where a DEM has elevations.
+    """
+    gaps = np.isnan(values)
+    if not gaps.any():
+        return values
+    lowest = float(np.fmin.reduce(values, axis=None))
+    if ground is not None:
+        unreached, reason = gaps & (ground | observed), "the DEM or a footprint shows ground there"
+    elif not lowest <= 0 and gaps.mean() > 0.5:
+        unreached, reason = gaps, "it has values only where flows went"
+    else:
+        unreached, reason = gaps & observed, "a footprint lies there"
+    if filled := np.count_nonzero(unreached):
+        note(f"The prediction has no data in {filled:,} cells that count as not reached, since {reason}.")
+    if ground is None and (left := np.count_nonzero(gaps) - filled):
+        note(
+            f"{left:,} cells with no data are left out. If they are ground that no flow reached, give the DEM."
+        )
+    return np.where(unreached, np.float32(np.nanmin([0, lowest, threshold])), values)
