@@ -46,7 +46,9 @@ def compute(settings: EruptionGraph, job: Job) -> dict[str, Any]:
     linked = graph.linked
     columns = association_strength(linked), prune(linked)[1], linked.sum(axis=1)
     keys = "variable", "strength", "centrality", "degree"
-    nodes = [dict(zip(keys, row, strict=True)) for row in zip(names, *columns, strict=True)]
+    nodes: list[dict[str, Any]] = [
+        dict(zip(keys, row, strict=True)) for row in zip(names, *columns, strict=True)
+    ]
     nodes.sort(key=lambda node: -node["strength"])
     links = [
         {"source": names[a], "target": names[b], "similarity": similarity[a, b], "in_tree": in_tree}
