@@ -79,10 +79,10 @@ class Checked(BaseModel):
         try:
             return cls.model_validate(dict(values))
         except ValidationError as error:
-            raise cls._explain(error.errors()[0]) from None
+            raise cls.explain(error.errors()[0]) from None
 
     @classmethod
-    def _explain(cls, fault: Mapping[str, Any]) -> InputError:
+    def explain(cls, fault: Mapping[str, Any]) -> InputError:
         name = str(fault["loc"][0]) if fault["loc"] else None
         if isinstance(cause := fault.get("ctx", {}).get("error"), ValueError):
             return InputError(str(cause), getattr(cause, "setting", None) or name)
