@@ -1,0 +1,63 @@
+"""Holding points out: in square blocks, so that scores describe unmeasured ground, or at random."""
+
+from collections.abc import Callable
+
+import numpy as np
+from numpy.typing import NDArray
+
+from lapilli.core.grid import Floats
+
+Mask = NDArray[np.bool_]
+Labels = NDArray[np.intp]
+
+WELL_FILLED_BLOCKS = 20
+TEST_SHARE = 0.3
+
+
+def cell_numbers(position: Floats, side: float, offset: Floats | float = 0.0) -> Labels:
+    """The square that holds each point, numbered from 0. `offset` moves the squares by part of a side."""
+    column, row = np.floor((position - position.min(axis=0)) / side + offset).T
+    return np.unique(column * (row.max() + 1) + row, return_inverse=True)[1]
+
+
+def side_for(position: Floats, coarse_enough: Callable[[Labels], bool]) -> float:
+    """About the smallest side of squares whose counts of points are `coarse_enough`."""
+    large = 1.01 * float(np.ptp(position, axis=0).max()) or 1.0
+    small = large / 1e5
+    for _ in range(9):
+        side = float(np.sqrt(small * large))
+        small, large = (
+            (small, side) if coarse_enough(np.bincount(cell_numbers(position, side))) else (side, large)
+        )
+    return large
+
+
+def default_block_size(position: Floats) -> float:
+    """Counting blocks by their share of the points keeps one dense survey from filling a fold alone."""
+    distinct = np.unique(position, axis=0)
+    wanted = min(WELL_FILLED_BLOCKS, len(distinct) / 2)
+    side = side_for(distinct, lambda counts: counts.sum() ** 2 / np.sum(counts**2) <= wanted)
+    return float(f"{side:.2g}")
+
+
+def folds_of(groups: Labels, count: int, random: np.random.Generator) -> list[Mask]:
+    """Deal shuffled groups, each to the emptiest fold. There are fewer folds if groups run out."""
+    sizes, filled = np.bincount(groups), np.zeros(count)
+    order = random.permutation(len(sizes))
+    # Large groups go first, or one dealt last would swamp its fold.
+    order = order[np.argsort(sizes[order] <= len(groups) / (2 * count), kind="stable")]
+    fold = np.empty(len(sizes), int)
+    for group in order:
+        fold[group] = filled.argmin()
+        filled[fold[group]] += sizes[group]
+    return [fold[groups] == number for number in np.flatnonzero(filled)]
+
+
+def random_folds(points: int, count: int, random: np.random.Generator) -> list[Mask]:
+    fold = random.permutation(points) % count
+    return [fold == number for number in range(min(count, points))]
+
+
+def random_splits(points: int, repeats: int, random: np.random.Generator) -> list[Mask]:
+    """The paper's test subsets."""
+    return [random.permutation(points) < round(TEST_SHARE * points) for _ in range(repeats)]

@@ -1,0 +1,92 @@
+"""The scale on which errors are about normal, and the thickness to expect behind a bound."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.special import log_ndtr, ndtri_exp
+
+from lapilli.core.grid import Floats
+from lapilli.core.thickness.forest import out_of_bag
+from lapilli.core.thickness.growing import Growth, Matrix
+from lapilli.core.thickness.sites import EXACT, Survey
+
+_SHIFTS = (0.1, 0.3, 1.0, 3.0, 30.0)
+"""In mean thicknesses: from nearly a logarithm to nearly no transformation."""
+_ROUNDS = 4
+_STEPS = 20
+_LEAST_DEVIATION = 1e-6
+
+
+@dataclass(frozen=True)
+class Scale:
+    """A shifted logarithm, which allows zeros."""
+
+    shift: float
+
+    def forward(self, thickness: Floats) -> Floats:
+        return np.log1p(thickness / self.shift)
+
+    def back(self, scaled: Floats) -> Floats:
+        return self.shift * np.expm1(np.maximum(scaled, 0))
+
+
+@dataclass(frozen=True)
+class Completed:
+    """Thicknesses with each bound replaced by an estimate. Exact measurements are unchanged."""
+
+    scale: Scale
+    expected: Floats
+    drawn: Floats
+    """One random draw, which keeps the scatter that intervals must cover."""
+
+
+@dataclass(frozen=True)
+class _Tobit:
+    mean: Floats
+    deviation: float
+    filled: Floats
+    likelihood: float
+
+
+def _tobit(values: Floats, bound: NDArray[np.int8], guess: Floats) -> _Tobit:
+    """Censored regression on one guess (Tobin 1958, doi:10.2307/1907382), by expectation-maximisation."""
+    censored, centred = bound != EXACT, guess - guess.mean()
+    side, filled, unseen_variance = bound[censored], values.copy(), 0.0
+    for _ in range(_STEPS if censored.any() else 1):
+        mean = filled.mean() + centred * max(centred @ filled, 0) / max(centred @ centred, 1e-12)
+        deviation = max(np.sqrt(np.mean((filled - mean) ** 2) + unseen_variance), _LEAST_DEVIATION)
+        beyond = side * (values - mean)[censored] / deviation
+        mills = np.exp(-(beyond**2) / 2 - log_ndtr(-beyond)) / np.sqrt(2 * np.pi)
+        filled[censored] = mean[censored] + side * deviation * mills
+        unseen_variance = deviation**2 * np.sum(np.maximum(1 + beyond * mills - mills**2, 0)) / len(values)
+    exact = ((values - mean)[~censored] / deviation) ** 2 / 2 + np.log(deviation * np.sqrt(2 * np.pi))
+    return _Tobit(mean, deviation, filled, log_ndtr(-beyond).sum() - exact.sum())
+
+
+def _best_scale(survey: Survey, guess: Floats) -> Scale:
+    """By Box and Cox's (1964) likelihood, in which the last term allows for the stretch of each scale."""
+
+    def likelihood(scale: Scale) -> float:
+        fit = _tobit(scale.forward(survey.thickness), survey.bound, scale.forward(guess))
+        return fit.likelihood - np.log(survey.thickness[survey.bound == EXACT] + scale.shift).sum()
+
+    typical = float(survey.thickness.mean()) or 1.0
+    return max((Scale(shift * typical) for shift in _SHIFTS), key=likelihood)
+
+
+def complete(survey: Survey, predictors: Matrix, seed: int) -> Completed:
+    """Alternate between an out-of-bag forest and the thickness it implies behind each bound."""
+    growth = Growth(30, max(len(predictors) // 3, 1), 8, sample_fraction=min(1, 5000 / len(survey)))
+    thickness, bound = survey.thickness, survey.bound
+    scale = _best_scale(survey, out_of_bag(predictors, np.sqrt(thickness), growth, seed) ** 2)
+    if not bound.any():
+        return Completed(scale, thickness, thickness)
+    filled = values = scale.forward(thickness)
+    for step in range(_ROUNDS):
+        fit = _tobit(values, bound, out_of_bag(predictors, filled, growth, seed + step))
+        filled = fit.filled
+    tail = log_ndtr(-bound * (values - fit.mean) / fit.deviation)
+    share = np.log1p(-np.random.default_rng(seed).random(len(survey)))
+    drawn = fit.mean - bound * fit.deviation * ndtri_exp(tail + share)
+    return Completed(scale, *(np.where(bound, scale.back(each), thickness) for each in (filled, drawn)))

@@ -1,0 +1,67 @@
+"""What changes with the distance to the nearest measurement: the best mix of models, and their errors."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.spatial.distance import pdist
+from scipy.special import ndtri
+
+from lapilli.core.grid import Floats
+from lapilli.core.thickness.combining import least_absolute_deviation
+
+INTERVAL = (0.05, 0.95)
+_LEAST_IN_CLASS = 120
+_MOST_PAIRED = 2000
+
+
+def _classes(distance: Floats, most: int) -> tuple[Floats, list[NDArray[np.intp]]]:
+    """Equal classes of distance: the middle of each, and its points."""
+    count = int(np.clip(len(distance) // _LEAST_IN_CLASS, 1, most)) if np.ptp(distance) else 1
+    classes = np.array_split(np.argsort(distance, kind="stable"), count)
+    return np.array([np.median(distance[points]) for points in classes]), classes
+
+
+@dataclass(frozen=True)
+class ByDistance:
+    """A row of values at each of a few distances, interpolated between them."""
+
+    distances: Floats
+    values: Floats
+
+    def at(self, distance: Floats) -> Floats:
+        """A row for each distance."""
+        logarithm, knots = np.log1p(distance), np.log1p(self.distances)
+        return np.column_stack([np.interp(logarithm, knots, column) for column in self.values.T])
+
+
+def blend_weights(predictions: Floats, measured: Floats, distance: Floats) -> ByDistance:
+    """Convex LAD weights near to the measurements, and farther from them."""
+    middles, classes = _classes(distance, 3)
+    fits = (least_absolute_deviation(predictions[each], measured[each], convex=True) for each in classes)
+    return ByDistance(middles, np.array([fit.weights for fit in fits]))
+
+
+def error_limits(errors: Floats, distance: Floats) -> ByDistance:
+    """Conformal limits of held-out errors (Lei et al. 2018, doi:10.1080/01621459.2017.1307116)."""
+    middles, classes = _classes(distance, 5)
+    low, high = np.transpose([np.quantile(errors[each], INTERVAL, method="weibull") for each in classes])
+    return ByDistance(middles, np.column_stack([np.minimum(low, 0), np.maximum(high, 0)]))
+
+
+def error_correlation(position: Floats, errors: Floats, seed: int) -> tuple[float, float]:
+    """Length L and share c in a correlation of c exp(-h / L) between errors that are h metres apart."""
+    sample = np.random.default_rng(seed).permutation(len(errors))[:_MOST_PAIRED]
+    scores = ndtri((np.argsort(np.argsort(errors[sample])) + 0.5) / len(sample))
+    apart, likeness = pdist(position[sample]), 1 - pdist(scores[:, None], "sqeuclidean") / 2
+    if not (apart > 0).any():
+        return np.nan, np.nan
+    edges = np.geomspace(np.quantile(apart[apart > 0], 0.002), apart.max() * 1.001, 20)
+    bins = np.searchsorted(edges, apart)
+    pairs = np.bincount(bins)
+    lag, correlation = (np.bincount(bins, each) / np.maximum(pairs, 1) for each in (apart, likeness))
+    lengths, weights = np.geomspace(edges[0], edges[-1] / 3, 60), np.sqrt(pairs)
+    curves = np.exp(-lag / lengths[:, None])
+    shares = np.clip(curves @ (weights * correlation) / np.maximum(curves**2 @ weights, 1e-12), 0, 1)
+    best = np.argmin((shares[:, None] * curves - correlation) ** 2 @ weights)
+    return float(lengths[best]), float(shares[best])

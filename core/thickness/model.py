@@ -1,0 +1,179 @@
+"""A fitted thickness model: its members, their combinations, its interval and where it is supported."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+from scipy.spatial import KDTree
+
+from lapilli.core.errors import InputError
+from lapilli.core.grid import Floats
+from lapilli.core.thickness.accuracy import equal_accuracy
+from lapilli.core.thickness.blocks import Labels, default_block_size, folds_of
+from lapilli.core.thickness.combinations import (
+    BLEND,
+    Combinations,
+    blocks_within,
+    cross_fitted,
+    hold_out,
+    members_of,
+)
+from lapilli.core.thickness.combining import SCHEMES
+from lapilli.core.thickness.distance import INTERVAL, ByDistance, error_limits
+from lapilli.core.thickness.members import SINGLE, SPREAD, Members, Prepared, left_out
+from lapilli.core.thickness.sites import Recipe, Sites, Survey
+
+AUTO = "auto"
+UNSUPPORTED, TESTED, NEAR = 0, 1, 2
+FEWEST_POINTS = 20
+_SIGNIFICANT = 0.05
+_MARGIN = 0.25
+"""A predictor is novel this far beyond the measured values, as a share of their range."""
+_UNBOUNDED = ("flow_accumulation", "sti", "spi", "twi", "curvature", "plan_curvature", "profile_curvature")
+"""Every map has extremes of these, in single cells, that no survey samples."""
+
+
+class Prediction(NamedTuple):
+    thickness: Floats
+    q05: Floats
+    q95: Floats
+    support: Floats
+
+
+def unavailable(sites: Sites, recipe: Recipe) -> dict[str, str]:
+    """The models and combinations that cannot be fitted, each with the reason."""
+    reasons = left_out(sites, recipe)
+    if not members_of([name for name in SINGLE if name not in reasons], recipe):
+        reasons |= dict.fromkeys(SCHEMES, "needs two models to combine")
+    return reasons
+
+
+def settle(survey: Survey, recipe: Recipe) -> Recipe:
+    """The recipe with its block size, once it is known to suit the survey."""
+    position = survey.sites.position
+    if (exact := np.count_nonzero(survey.bound == 0)) < FEWEST_POINTS:
+        raise InputError(
+            f"There are too few points: {exact} usable exact measurements, and at least {FEWEST_POINTS} "
+            "are needed to fit models and test them. Add more.",
+            "points",
+        )
+    if position is None and not recipe.predictors:
+        raise InputError("There is nothing to predict from. Give coordinates or predictors.", "predictors")
+    if reason := unavailable(survey.sites, recipe).get(recipe.model):
+        raise InputError(f"The model '{recipe.model}' {reason}. Give that, or choose another.", "model")
+    if position is None:
+        return replace(recipe, spatial=False, block_size=None)
+    return replace(recipe, block_size=recipe.block_size or default_block_size(position))
+
+
+def _choose(losses: dict[str, Floats], blocks: Labels) -> str:
+    """The blend, unless another model is better beyond chance: a narrow win among a dozen is mostly luck."""
+    best = min(losses, key=lambda name: losses[name].mean())
+    return best if equal_accuracy(losses[best], losses[BLEND], blocks).p_value < _SIGNIFICANT else BLEND
+
+
+@dataclass(frozen=True)
+class Model:
+    members: Members
+    combinations: Combinations
+    chosen: str
+    limits: dict[str, ByDistance]
+    """Each model's error limits on the transformed scale, in units of the spread plus `least_spread`."""
+    least_spread: float
+    position: Floats | None
+    near: float
+    """Metres within which nine measurements in ten have a neighbour."""
+    tested: float
+    """Metres from the measurements up to which errors were seen in held-out blocks."""
+    overall: Floats
+    """The interval of the measurements themselves, to which the model's widens beyond that."""
+    ranges: dict[str, Floats]
+
+    @classmethod
+    def fit(cls, survey: Survey, recipe: Recipe) -> "Model":
+        """Everything, weights and choice included, comes from folds within this survey.
+
+        The recipe has been through `settle`.
+        """
+        prepared, random = Prepared.of(survey, recipe), np.random.default_rng([recipe.seed, 1])
+        completed, scale = prepared.completed, prepared.completed.scale
+        blocks = blocks_within(prepared, random)
+        held = hold_out(prepared, blocks, random)
+        predictions = held.predictions | cross_fitted(
+            held, folds_of(blocks, 4, random), completed.expected, recipe
+        )
+        spread = predictions.pop(SPREAD)
+        least_spread = float(spread.mean()) / 2 or 1.0
+        truth = scale.forward(completed.drawn[held.point])
+        chosen = recipe.model
+        if chosen == AUTO:
+            alike = held.in_blocks == recipe.spatial
+            scored = survey[held.point[alike]]
+            losses = {name: np.abs(scored.errors(values[alike])) for name, values in predictions.items()}
+            chosen = _choose(losses, blocks[held.point[alike]] if recipe.spatial else held.point[alike])
+        near = float(np.quantile(held.distance[~held.in_blocks], 0.9))
+        return cls(
+            members=Members.fit(prepared),
+            combinations=Combinations.fit(held, completed.expected, recipe),
+            chosen=chosen,
+            limits={
+                name: error_limits((truth - scale.forward(values)) / (spread + least_spread), held.distance)
+                for name, values in predictions.items()
+            },
+            least_spread=least_spread,
+            position=survey.sites.position,
+            near=near,
+            tested=max(near, float(np.quantile(held.distance, 0.975))),
+            overall=np.quantile(completed.drawn, INTERVAL),
+            ranges={name: np.array([v.min(), v.max()], float) for name, v in survey.sites.columns.items()},
+        )
+
+    @property
+    def names(self) -> tuple[str, ...]:
+        return tuple(self.limits)
+
+    def choosing(self, name: str) -> "Model":
+        if name not in (AUTO, *self.names):
+            raise InputError(f"The run did not fit '{name}'. Choose from {', '.join(self.names)}.", "model")
+        return self if name == AUTO else replace(self, chosen=name)
+
+    @cached_property
+    def _index(self) -> KDTree:
+        return KDTree(self.position)
+
+    def _distance(self, sites: Sites) -> Floats:
+        return np.zeros(len(sites)) if self.position is None else self._index.query(sites.position)[0]
+
+    def predict_all(self, sites: Sites) -> dict[str, Floats]:
+        """Every model's thickness at complete sites."""
+        singles, distance = self.members.predict(sites), self._distance(sites)
+        return {name: self.combinations.predict(name, singles, distance) for name in self.names}
+
+    def predict(self, sites: Sites) -> Prediction:
+        """The chosen model's prediction; NaN where a predictor is missing."""
+        complete, results = sites.complete, np.full((4, len(sites)), np.nan)
+        if complete.any():
+            results[:, complete] = self._predict(sites if complete.all() else sites[complete])
+        return Prediction(*results)
+
+    def _predict(self, sites: Sites) -> Prediction:
+        singles = self.members.predict(sites, self.combinations.needs(self.chosen))
+        distance, scale = self._distance(sites), self.members.scale
+        thickness = self.combinations.predict(self.chosen, singles, distance)
+        limits = self.limits[self.chosen].at(distance).T
+        low, high = scale.back(scale.forward(thickness) + limits * (singles[SPREAD] + self.least_spread))
+        untested = np.clip(distance / (self.tested or 1.0) - 1, 0, 1)
+        low += untested * np.minimum(self.overall[0] - low, 0)
+        high += untested * np.maximum(self.overall[1] - high, 0)
+        support = self._support(sites, distance)
+        return Prediction(thickness, np.minimum(low, thickness), np.maximum(high, thickness), support)
+
+    def _support(self, sites: Sites, distance: Floats) -> Floats:
+        close = (distance <= self.near) & (self.position is not None)
+        support = np.select([close, distance <= self.tested], [NEAR, TESTED], UNSUPPORTED).astype(float)
+        for name, (low, high) in self.ranges.items():
+            if name not in _UNBOUNDED:
+                beyond = np.abs(sites.columns[name] - (low + high) / 2) > (0.5 + _MARGIN) * (high - low)
+                support[beyond & (high > low)] = UNSUPPORTED
+        return support
