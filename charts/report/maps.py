@@ -6,7 +6,7 @@ import numpy as np
 from matplotlib.colors import to_rgba_array
 from matplotlib.patches import Patch
 from matplotlib.ticker import MaxNLocator
-from mpl_toolkits.axes_grid1.anchored_artists import AnchoredSizeBar
+from mpl_toolkits.axes_grid1 import anchored_artists  # type: ignore[import-untyped]
 
 from lapilli.charts.axis import round_step, short
 from lapilli.charts.layers import Layer, Markers, Outline
@@ -78,7 +78,7 @@ def _draw_frame(axes: Any, drawn: Map) -> None:
     axes.set_xlabel(printable(f"{crs_name(grid.crs)}; north is up"))
     metres = round_step((east - west) * grid.metres_per_x / 10)
     label = f"{short(metres / 1000)} km" if metres >= 1000 else f"{short(metres)} m"
-    bar = AnchoredSizeBar(
+    bar = anchored_artists.AnchoredSizeBar(
         axes.transData,
         metres / grid.metres_per_x,
         label,

@@ -34,7 +34,8 @@ def build_report(runs: Sequence[Run], formats: Sequence[str] = ()) -> Report:
     pictures = [
         (title, block) for title, blocks in sections for block in blocks if isinstance(block, Picture)
     ]
-    shown, exported = {}, {}
+    shown: dict[Picture, dict[str, Any]] = {}
+    exported: dict[str, bytes] = {}
     for number, (title, picture) in enumerate(pictures, 1):
         drawing = draw(picture.charts, list(dict.fromkeys(["svg", *formats])))
         caption = f"{title}: {picture.title}" if picture.title else title

@@ -37,7 +37,9 @@ class Line:
 
 def corner_length(points: Floats, depth: Floats) -> int:
     """How many first points of a middle line only lead out of a corner. `depth` is their distance from the banks."""
-    return int(np.argmax(depth * (np.hypot(*(points - points[0]).T) <= CORNER_REACH * depth)))
+    centre = np.argmax(depth * (np.hypot(*(points - points[0]).T) <= CORNER_REACH * depth))
+    # The turn towards the corner begins a little before the centre of the widest circle.
+    return int(np.flatnonzero(np.hypot(*(points - points[centre]).T) <= depth[centre] / 2)[-1])
 
 
 def straight_axis(points: Floats, heights: Floats | None, onward: Floats) -> Line:

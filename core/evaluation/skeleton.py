@@ -37,10 +37,12 @@ class Skeleton:
         self._owner, self._station = np.full(cells.size, -1), np.zeros(cells.size)
         self._points, self._heading = np.zeros((cells.size, 2)), np.zeros((cells.size, 2))
 
-        nodes, self.main = self._main_line(_main_way(self.graph, depth, self.heights), cell)
-        self._limits = -depth[nodes[0]], self.main.along[-1] + depth[nodes[-1]]
-        self._lay(nodes, self.main.points, self.main.heading, self.main.along)
-        self._foot = self._grow(nodes[[0, -1]])
+        way = _main_way(self.graph, depth, self.heights)
+        places, self.main = self._main_line(way, cell)
+        self._lay(way[places], self.main.points, self.main.heading, self.main.along)
+        widths = np.array([depth[way[: places[0] + 1]].max(), depth[way[places[-1] :]].max()])
+        self._limits = -widths[0], self.main.along[-1] + widths[1]
+        self._foot = self._grow(way[places[[0, -1]]], widths)
 
     @property
     def line_of(self) -> Nodes:
@@ -56,24 +58,26 @@ class Skeleton:
         )
 
     def _main_line(self, way: Nodes, cell: float) -> tuple[Nodes, Line]:
+        """The line without its corners, and the places of its points along the way."""
         points, depth = self.graph.points[way], self._depth[way]
-        kept = way[corner_length(points, depth) : way.size - corner_length(points[::-1], depth[::-1])]
+        kept = np.arange(corner_length(points, depth), way.size - corner_length(points[::-1], depth[::-1]))
         if kept.size < max(3, depth.max() / cell):
-            return way[[depth.argmax()]], straight_axis(
-                self.graph.points, self.heights, points[-1] - points[0]
-            )
-        span = max(2.0, 0.7 * float(self._depth[kept].mean()) / cell)
-        return kept, Line.through(self.graph.ridge(kept, self._depth), span)
+            axis = straight_axis(self.graph.points, self.heights, points[-1] - points[0])
+            return np.array([depth.argmax()]), axis
+        span = max(2.0, 0.7 * float(depth[kept].mean()) / cell)
+        return kept, Line.through(self.graph.ridge(way[kept], self._depth), span)
 
     def _lay(self, nodes: Nodes, points: Floats, heading: Floats, station: Floats) -> None:
         self._owner[nodes] = len(self.branches)
         self._points[nodes], self._heading[nodes], self._station[nodes] = points, heading, station
 
-    def _grow(self, ends: Nodes) -> Nodes:
+    def _grow(self, ends: Nodes, half_widths: Floats) -> Nodes:
         """Add branches until no cell sticks out far. Gives each cell's nearest on the lines."""
         reach = 2 * self._depth + self.shortest_branch
-        # The corners that the main line left out are no branches, though steps between cells overstate them.
-        reach[ends] = 1.1 * CORNER_REACH * self._depth[ends] + self.shortest_branch
+        # The corners that the main line left out are no branches.
+        for end, half_width in zip(ends, half_widths, strict=True):
+            near = np.hypot(*(self.graph.points - self.graph.points[end]).T) <= half_width
+            reach[near] = np.maximum(reach[near], (CORNER_REACH + 0.75) * half_width + self.shortest_branch)
         while True:
             laid = np.flatnonzero(self._owner >= 0)
             distance, foot = self.graph.spread(laid)

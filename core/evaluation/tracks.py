@@ -53,7 +53,7 @@ def _track(skeleton: Skeleton, grid: Grid) -> Track:
         half_cell = float(np.abs(heading) @ [grid.cell_width, grid.cell_height]) / 2
         outward = sign * stations[on_main]
         ahead = outward - np.abs((points - main.points[end]) @ [heading[1], -heading[0]]) / 2
-        ends.append(points[ahead > ahead.max() - half_cell].mean(axis=0) + sign * half_cell * heading)
+        ends.append(points[ahead > ahead.max() - 0.9 * half_cell].mean(axis=0) + sign * half_cell * heading)
         limits.append(sign * (outward.max() + half_cell))
     length = round(float(limits[1] - limits[0]), 3)
     return Track(
