@@ -9,13 +9,16 @@ from rich.text import Text
 
 from lapilli.charts.layout import Stack
 from lapilli.charts.panels import Panel
-from lapilli.charts.text import UNDEFINED, table
+from lapilli.charts.text import UNDEFINED, printable, table
 from lapilli.core.errors import InputError, listing
 from lapilli.datasets.files import PART
 from lapilli.datasets.runs import Run
 
 MOST_RUNS = 26
 _LONGEST_LABEL = 14
+_MOST_PRINTED_ROWS = 30
+_LEADING_SCORES = ("csi", "mae", "auc", "caught", "alarm_share", "brier_skill")
+"""What a long table is cut down to in the terminal."""
 _ABSENT = "–"
 
 
@@ -47,7 +50,7 @@ def as_text(value: Any) -> str:
     if isinstance(value, float):
         return f"{value:,.0f}" if abs(value) >= 1000 else f"{round(value, 10) + 0.0:.4g}"
     if isinstance(value, list):
-        return listing(map(as_text, value), 12)
+        return listing(map(as_text, value), 4)
     return UNDEFINED if value is None else str(value)
 
 
@@ -116,17 +119,44 @@ def compare_panels(runs: Sequence[Run], threshold: float | None = None) -> list[
     elif threshold is not None:
         raise InputError("None of these runs was scored against footprints. Leave it out.", "threshold")
 
-    figures = [{name: as_text(value) for name, value in flattened(run.summary)} for run in runs]
-    summaries = _rows_table("", labels, _side_by_side(figures))
-    if len({frozenset(entry["sha256"] for entry in run.record["inputs"]) for run in runs}) > 1 and not scored:
-        caution = Text(
-            "These runs did not all read the same files. Scores from other data do not rank models."
-        )
-        summaries = Stack([caution, summaries])
-    panels.append(Panel("Summaries", summaries, brief=len(scored) < len(runs)))
+    panels += _summary_panels(runs, labels, brief=len(scored) < len(runs))
     differing = differing_settings(runs)
     settings = _rows_table("Setting", labels, differing) if differing else Text("None.")
     return [*panels, Panel("Settings that differ", settings)]
+
+
+def _summary_panels(runs: Sequence[Run], labels: Sequence[str], brief: bool) -> list[Panel]:
+    """The headline figures, then a table for each group. The command prints those that are short and differ."""
+    groups: dict[str, dict[str, list[str]]] = {"": {}}
+    figures = [{name: as_text(value) for name, value in flattened(run.summary)} for run in runs]
+    for name, values in _side_by_side(figures).items():
+        group, dot, rest = name.partition(".")
+        groups.setdefault(group if dot else "", {})[rest or name] = values
+    if not brief:
+        # The scores' own panels hold these.
+        groups = {group: rows for group, rows in groups.items() if group not in ("global", "baseline")}
+    headline = [_rows_table("", labels, groups.pop(""))]
+    if brief and len({frozenset(entry["sha256"] for entry in run.record["inputs"]) for run in runs}) > 1:
+        headline.insert(
+            0, Text("These runs did not all read the same files, so their scores may not compare.")
+        )
+    panels = [Panel("Summaries", Stack(headline), brief)]
+    for group, rows in groups.items():
+        title = printable(group).replace("_", " ").capitalize()
+        leading = {
+            name: values for name, values in rows.items() if name.rpartition(".")[2] in _LEADING_SCORES
+        }
+        if len(rows) > _MOST_PRINTED_ROWS and leading:
+            panels.append(
+                Panel(title, _rows_table("", labels, leading), brief and _is_worth_printing(leading))
+            )
+            title += ", in full"
+        panels.append(Panel(title, _rows_table("", labels, rows), brief and _is_worth_printing(rows)))
+    return panels
+
+
+def _is_worth_printing(rows: Mapping[str, list[str]]) -> bool:
+    return len(rows) <= _MOST_PRINTED_ROWS and any(len(set(values)) > 1 for values in rows.values())
 
 
 def _is_scored(run: Run) -> bool:

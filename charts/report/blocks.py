@@ -60,7 +60,9 @@ def blocks_of(item: RenderableType, title: str = "") -> Iterator[Block]:
         yield _rows(item, title)
     elif isinstance(item, Beside):
         for part, heading in zip(item.items, [*item.titles, *[""] * len(item.items)], strict=False):
-            yield from blocks_of(part, heading or title)
+            # What stands beside another in the terminal takes one column of a page.
+            fitted = replace(part, square=True) if isinstance(part, Plot) and not _is_timeline(part) else part
+            yield from blocks_of(fitted, heading or title)
     else:
         if title:
             yield Words(title, strong=True)

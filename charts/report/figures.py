@@ -51,7 +51,7 @@ def draw(charts: Sequence[Chart], formats: Sequence[str]) -> Drawing:
     width, heights = max(width for width, _ in sizes), [height for _, height in sizes]
     # The user's own matplotlib settings stay out, and so do warnings of glyphs that the font lacks.
     with style.context(["default", _STYLE]), warnings.catch_warnings(action="ignore", category=UserWarning):
-        figure = Figure((width, sum(heights)), layout="constrained")
+        figure = Figure((width, sum(heights)), layout="compressed")
         column = figure.subplots(len(charts), sharex=True, squeeze=False, height_ratios=heights)[:, 0]
         for axes, chart in zip(column, charts, strict=True):
             rows = _add_legend(axes, _draw_chart(axes, chart), width)

@@ -10,7 +10,7 @@ from matplotlib.collections import PolyCollection
 from lapilli.charts.axis import is_dates, short
 from lapilli.charts.bars import Bars
 from lapilli.charts.canvas import shorten
-from lapilli.charts.look import colour_at, hex_colour
+from lapilli.charts.look import CYCLE, colour_at, hex_colour
 from lapilli.charts.plot import Plot
 from lapilli.charts.radar import Radar
 from lapilli.charts.text import number, printable
@@ -32,7 +32,7 @@ _HATCHES = ("", "////", "....", "", "xxxx", "\\\\\\\\")
 def draw_plot(axes: Any, plot: Plot) -> Keys:
     keys: Keys = {}
     colours = [colour_at(index, series.colour) for index, series in enumerate(plot.series)]
-    order = [colour for colour in dict.fromkeys(colours) if colour != "grey"]
+    order = [colour for colour in ("ink", *CYCLE) if colour in colours]
     dated = any(is_dates(series.x) for series in plot.series)
     for series, colour in zip(plot.series, colours, strict=True):
         x, place = np.asarray(series.x), order.index(colour) if colour in order else 0
@@ -60,6 +60,7 @@ def draw_plot(axes: Any, plot: Plot) -> Keys:
             (label.x, label.y),
             (4, 3),
             textcoords="offset points",
+            bbox={"facecolor": "white", "alpha": 0.75, "linewidth": 0, "pad": 0.5},
             color=hex_colour(label.colour),
         )
     return keys
@@ -77,9 +78,7 @@ def _scale_axes(axes: Any, plot: Plot, dated: bool) -> None:
         else:
             plain_numbers(axis)
         if limits is not None and limits[0] != limits[1]:
-            # A line along a limit would be cut in half.
-            spare = 0 if log or (name == "x" and dated) else (limits[1] - limits[0]) / 100
-            axes.set(**{f"{name}lim": (limits[0] - spare, limits[1] + spare) if spare else limits})
+            axes.set(**{f"{name}lim": limits if name == "x" and dated else _widened(*limits, log)})
     # Shaded spans must not widen the view.
     axes.set_xlim(axes.get_xlim())
     if plot.square:
@@ -88,6 +87,14 @@ def _scale_axes(axes: Any, plot: Plot, dated: bool) -> None:
             axes.locator_params("x", nbins=5)
     if not plot.axes:
         axes.set_axis_off()
+
+
+def _widened(low: float, high: float, log: bool) -> tuple[float, float]:
+    """A line along a limit would be cut in half."""
+    if log:
+        factor = (high / low) ** 0.015 if low > 0 else 1
+        return low / factor, high * factor
+    return low - 0.015 * (high - low), high + 0.015 * (high - low)
 
 
 def _log_steps(axis: Any) -> tuple[int, ...]:

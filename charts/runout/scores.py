@@ -40,12 +40,17 @@ def radar(matrices: Sequence[Named], whole: Confusion | None = None) -> Radar:
     return Radar(AXES, [*shapes, Part("whole event", six(whole), "ink")] if whole else shapes)
 
 
+def _figure(value: float | None, digits: int) -> str:
+    # The DUC of chance is 0 less a rounding error, which must not print as -0.
+    return number(value and round(value, 10) + 0.0, digits)
+
+
 def indicator_table(matrices: Sequence[Named], areas: Sequence[float]) -> Table:
     """A column for each matrix, with the area under its ROC curve."""
     scores = [matrix.scores() | {"auc": area} for (_, matrix), area in zip(matrices, areas, strict=True)]
     ratios, counts = (*SIX_INDICATORS, "fpr", "auc"), ("tp", "fp", "fn", "tn")
     rows = [
-        [name.upper(), *(number(column[name], 0 if name in counts else 3) for column in scores)]
+        [name.upper(), *(_figure(column[name], 0 if name in counts else 3) for column in scores)]
         for name in (*ratios, *counts)
     ]
     return table(["", *(label for label, _ in matrices)], rows)

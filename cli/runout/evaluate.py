@@ -23,7 +23,7 @@ from lapilli.datasets.runs import RECORD, Run
 from lapilli.datasets.scorecard import dem_of
 from lapilli.settings.evaluation import RunoutEvaluate, Scoring
 
-_BYTES_PER_CELL, _BYTES_PER_TRACED_CELL = 50, 450
+_BYTES_PER_CELL, _BYTES_PER_REACHED_CELL, _BYTES_PER_TRACED_CELL = 45, 80, 450
 
 
 def compute(settings: RunoutEvaluate, job: Job) -> dict[str, Any]:
@@ -53,7 +53,8 @@ def score(
 
     `excluded` spares reading `settings.exclude` again, and `about` describes the GeoPackage's layers.
     """
-    _check_size(prediction.grid, max(cells.size for cells in footprints.cells))
+    reached = np.count_nonzero(prediction.values > 0)
+    _check_size(prediction.grid, int(reached), max(cells.size for cells in footprints.cells))
     if threshold is None:
         threshold = choose_threshold(prediction.values, settings.threshold, job.note)
     ground = None if dem is None else ~np.isnan(dem)
@@ -92,9 +93,11 @@ def _map_and_dem(settings: RunoutEvaluate, job: Job) -> tuple[str, str | None]:
     return str(frequency), None
 
 
-def _check_size(grid: Grid, largest_flow: int = 0) -> None:
+def _check_size(grid: Grid, reached: int = 0, largest_flow: int = 0) -> None:
     require_memory(
-        _BYTES_PER_CELL * grid.rows * grid.columns + _BYTES_PER_TRACED_CELL * largest_flow,
+        _BYTES_PER_CELL * grid.rows * grid.columns
+        + _BYTES_PER_REACHED_CELL * reached
+        + _BYTES_PER_TRACED_CELL * largest_flow,
         f"Scoring {grid.rows:,} x {grid.columns:,} cells",
         "Clip the map to the area that was surveyed, or resample it.",
     )

@@ -11,6 +11,8 @@ from lapilli.core.grid import Floats, Grid
 
 # A branch ends a full width from the middle line and then this much further. Less is a wiggle of the boundary.
 _BRANCH_METRES, _BRANCH_CELLS = 20.0, 3
+# Branches of branches are followed this deep, which bounds the time that a maze of channels takes.
+_BRANCH_ORDERS = 8
 # The toe is both far from the top and low. Lowness weighs more, or a second head would win.
 _LOWNESS_WEIGHT = 3
 
@@ -78,12 +80,12 @@ class Skeleton:
         for end, half_width in zip(ends, half_widths, strict=True):
             near = np.hypot(*(self.graph.points - self.graph.points[end]).T) <= half_width
             reach[near] = np.maximum(reach[near], (CORNER_REACH + 0.75) * half_width + self.shortest_branch)
-        while True:
+        for rounds_left in range(_BRANCH_ORDERS, -1, -1):
             laid = np.flatnonzero(self._owner >= 0)
             distance, foot = self.graph.spread(laid)
             far = np.flatnonzero(distance > reach[foot])
-            if not far.size:
-                return foot
+            if not (far.size and rounds_left):
+                break
             _, onward = self.graph.middle_ways(laid, self._depth)
             ranked = np.argsort(-distance[far], kind="stable")
             _, firsts = np.unique(self.graph.patches(far)[ranked], return_index=True)
@@ -91,6 +93,7 @@ class Skeleton:
                 if (nodes := _follow(onward, tip)).size > 1:
                     self._add_branch(nodes[::-1])
                     onward[nodes] = -1
+        return foot
 
     def _add_branch(self, nodes: Nodes) -> None:
         """Measure a branch from its junction: back for a tributary, on for a lobe, squeezed to fit the track."""

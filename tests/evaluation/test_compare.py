@@ -1,6 +1,11 @@
 import pytest
 import shapely
 
+from lapilli.charts.compare import compare_panels
+from lapilli.charts.look import LookConsole
+from lapilli.core.errors import InputError
+from lapilli.datasets.runs import Run
+
 
 @pytest.fixture
 def analyses(evaluate_files, slope, flow):
@@ -38,3 +43,27 @@ def test_scores_on_other_cells_are_flagged(lapilli, analyses, evaluate_files, sl
 
 def test_one_run_is_no_comparison(lapilli, analyses):
     assert lapilli("runs", "compare", "A0").code == 2
+
+
+def recorded(folder, command, summary, **settings):
+    record = {"command": command, "status": "done", "started": "2024-05-01T10:00", "inputs": []}
+    return Run(folder, record | {"settings": settings, "summary": summary})
+
+
+def test_other_workflows_are_compared_by_their_summaries(tmp_path):
+    boards = (
+        [{"model": "forest", "mae": 61.5}, {"model": "median", "mae": 70.0}],
+        [{"model": "median", "mae": 71.0}],
+    )
+    runs = [
+        recorded(tmp_path / name, "thickness train", {"leaderboard": board}, validation=name, unit="cm")
+        for name, board in zip(("spatial", "random"), boards, strict=True)
+    ]
+    console = LookConsole(width=100)
+    with console.capture() as capture:
+        console.print(*(panel.renderable for panel in compare_panels(runs)))
+    rows = rows_of(capture.get())
+    assert ["forest.mae", "61.5", "–"] in rows and ["median.mae", "70", "71"] in rows
+    assert ["validation", "spatial", "random"] in rows and "unit" not in capture.get()
+    with pytest.raises(InputError, match="one workflow"):
+        compare_panels([runs[0], recorded(tmp_path, "eruption train", {})])
