@@ -37,7 +37,7 @@ class Sources(Settings):
         None, description="Elevations, from which the terrain predictors are derived."
     )
     z0: Annotated[Texts, Input("vector", "raster", or_text=True)] = Field(
-        [], description="Thickness first deposited: a column, a raster or isopachs. Several are summed."
+        [], description="Thickness first deposited: a column, or rasters and isopachs to be summed."
     )
     z0_unit: Annotated[ThicknessUnit | None, Advanced()] = Field(
         None, description="Unit of z0. By default the one its name or file states, or else the survey's."

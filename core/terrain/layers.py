@@ -1,12 +1,12 @@
 """The terrain predictors of a DEM, computed tile by tile where they are asked for."""
 
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Iterator
 from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
 
-from lapilli.core.grid import Floats, Raster
+from lapilli.core.grid import Floats, Grid, Raster
 from lapilli.core.terrain.drainage import OUTLET, Drainage
 from lapilli.core.terrain.surface import (
     FLAT,
@@ -37,6 +37,17 @@ OF_DRAINAGE = ("flow_direction", "flow_accumulation", *_INDICES)
 LAYERS = (*_OF_SURFACE, *OF_DRAINAGE)
 
 
+def by_tile(grid: Grid, x: Floats, y: Floats, side: int) -> Iterator[tuple[NDArray[np.intp], ...]]:
+    """For each square of cells that holds any of the points: their indices, rows and columns."""
+    points = np.flatnonzero(grid.contains(x, y))
+    rows, columns = (index.astype(np.intp) for index in grid.position(x[points], y[points]))
+    tiles = rows // side * grid.columns + columns // side
+    order = np.argsort(tiles, kind="stable")
+    for group in np.split(order, np.flatnonzero(np.diff(tiles[order])) + 1):
+        if len(group):
+            yield points[group], rows[group], columns[group]
+
+
 @dataclass(frozen=True)
 class Terrain:
     dem: Raster
@@ -45,18 +56,11 @@ class Terrain:
 
     def at(self, x: Floats, y: Floats, names: Collection[str]) -> dict[str, NDArray[np.float32]]:
         """The layers in the cells that hold the points; NaN off the DEM and on its voids."""
-        grid = self.dem.grid
         layers = {name: np.full(len(x), np.nan, np.float32) for name in names}
-        points = np.flatnonzero(grid.contains(x, y))
-        rows, columns = (index.astype(np.intp) for index in grid.position(x[points], y[points]))
-        tiles = np.where(
-            np.isnan(self.dem.values[rows, columns]), -1, rows // TILE * grid.columns + columns // TILE
-        )
-        order = np.argsort(tiles, kind="stable")
-        for group in np.split(order, np.flatnonzero(np.diff(tiles[order])) + 1):
-            if len(group) and tiles[group[0]] >= 0:
-                for name, values in self._in_cells(rows[group], columns[group], names).items():
-                    layers[name][points[group]] = values
+        for points, rows, columns in by_tile(self.dem.grid, x, y, TILE):
+            if (known := ~np.isnan(self.dem.values[rows, columns])).any():
+                for name, values in self._in_cells(rows[known], columns[known], names).items():
+                    layers[name][points[known]] = values
         return layers
 
     def _in_cells(

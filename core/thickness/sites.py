@@ -50,6 +50,15 @@ class Survey:
     def __getitem__(self, which: Any) -> "Survey":
         return Survey(self.sites[which], self.thickness[which], self.bound[which])
 
+    @classmethod
+    def join(cls, parts: Sequence["Survey"]) -> "Survey":
+        names, positions = parts[0].sites.columns, [part.sites.position for part in parts]
+        columns = {name: np.concatenate([part.sites.columns[name] for part in parts]) for name in names}
+        known = [position for position in positions if position is not None]
+        sites = Sites(columns, np.vstack(known) if known else None)
+        thickness, bound = zip(*((part.thickness, part.bound) for part in parts), strict=True)
+        return cls(sites, np.concatenate(thickness), np.concatenate(bound))
+
     def errors(self, predicted: Floats) -> Floats:
         """Measured minus predicted (Eq. 10). A prediction on the right side of a bound has no error."""
         errors = self.thickness - predicted

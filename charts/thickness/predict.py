@@ -1,0 +1,97 @@
+"""The result of `thickness predict`."""
+
+from dataclasses import replace
+
+import numpy as np
+from rich.console import Group, RenderableType
+from rich.text import Text
+
+from lapilli.charts.layers import Layer, Markers
+from lapilli.charts.map import Map
+from lapilli.charts.panels import Panel
+from lapilli.charts.text import number, printable, table
+from lapilli.charts.thickness.words import Summary, figure, label, percent
+from lapilli.datasets.arrays import read_arrays
+from lapilli.datasets.runs import Run
+from lapilli.datasets.tables import read_table
+
+_LISTED = 15
+_FEW_POINTS = 60
+"""More markers than this would hide the map under them."""
+
+
+def panels(run: Run) -> list[Panel]:
+    figures = Panel("Thickness", _figures(run.summary))
+    return (
+        [figures, Panel("Predictions", _rows(run))]
+        if run.summary["kind"] == "table"
+        else [*_maps(run), figures]
+    )
+
+
+def _figures(summary: Summary) -> RenderableType:
+    unit, places = summary["unit"], "Cells" if summary["kind"] == "grid" else "Points"
+    rows = [("Model", label(summary["model"])), (f"{places} predicted", number(summary["predictions"], 0))]
+    rows += [
+        (f"{name.title()}, {unit}", figure(summary[name], summary["mean"]))
+        for name in ("minimum", "mean", "maximum")
+    ]
+    if "volume_m3" in summary:
+        rows.append(("Volume under the map, m³", number(float(f"{summary['volume_m3']:.3g}"), 0)))
+    rows += [(name.capitalize(), percent(share)) for name, share in reversed(summary["support"].items())]
+    verdict = [Text(printable(summary["verdict"]), "bold")] if summary["verdict"] else []
+    return Group(*verdict, table(("", ""), rows))
+
+
+def _rows(run: Run) -> RenderableType:
+    summary, predictions = run.summary, read_table(run.folder / "predictions.csv")
+    top, names = predictions.take(np.arange(min(_LISTED, len(predictions)))), list(summary["support"])
+    columns = [
+        [figure(value, summary["mean"]) for value in top.numbers(name)]
+        for name in ("thickness", "q05", "q95")
+    ]
+    support = ["" if np.isnan(code) else names[int(code)] for code in top.numbers("support")]
+    heads = ("Row", f"Thickness {summary['unit']}", "5 %", "95 %", "Support")
+    rows = table(heads, zip(top.text("row"), *columns, support, strict=True))
+    return Group(rows, Text(f"predictions.csv has all {summary['rows']:,} rows."))
+
+
+def _maps(run: Run) -> list[Panel]:
+    summary, folder, points = run.summary, run.folder, read_arrays(run.folder / "charts.npz")
+    layers = [
+        Layer(
+            name,
+            folder / f"{file}.tif",
+            summary["breaks"],
+            ramp="amount",
+            unit=summary["unit"],
+            reduce="nearest",
+        )
+        for file, name in (("thickness", "Thickness"), ("q05", "5th percentile"), ("q95", "95th percentile"))
+    ]
+    colours = ("red", "yellow", "blue")
+    layers.append(
+        Layer(
+            "Support",
+            folder / "support.tif",
+            (0, 1, 2),
+            list(summary["support"]),
+            colours=colours,
+            reduce="nearest",
+        )
+    )
+    markers = Markers(
+        "Measurements", points["x"], points["y"], "ink", "·", visible=len(points["x"]) <= _FEW_POINTS
+    )
+    return [
+        Panel(
+            "Map" if shown is layers[0] else shown.name,
+            Map(
+                folder / "terrain.tif",
+                [replace(layer, visible=layer is shown) for layer in layers],
+                markers=[markers] if len(points["x"]) else [],
+            ),
+            brief=shown is layers[0],
+        )
+        for shown in layers
+    ]

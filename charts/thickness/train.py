@@ -1,0 +1,179 @@
+"""The result of `thickness train`."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+from rich.console import Group, RenderableType
+from rich.text import Text
+
+from lapilli.charts.bars import Bars, Part
+from lapilli.charts.layout import Beside
+from lapilli.charts.panels import Panel
+from lapilli.charts.plot import Plot, Rule, Series
+from lapilli.charts.text import printable, table
+from lapilli.charts.thickness.words import Summary, figure, how_scored, label, leaderboard, p_value, percent
+from lapilli.core.grid import Floats
+from lapilli.datasets.arrays import read_arrays
+from lapilli.datasets.runs import Run
+
+Points = Mapping[str, Any]
+_COMBINED = ("sa", "mv", "ols", "lad", "blend")
+_MOST_BARS = 20
+
+
+def panels(run: Run) -> list[Panel]:
+    summary, points = run.summary, read_arrays(run.folder / "charts.npz")
+    used = run.record["settings"].get("model", "auto")
+    shown = [
+        Panel("Leaderboard", _scores(summary, used)),
+        Panel("Measured and predicted", _scatter(points, summary), brief=False),
+        Panel("Distributions", _distributions(points, summary), brief=False),
+        Panel("Weights", _weights(summary), brief=False),
+        Panel("Equal accuracy tests", _tests(summary), brief=False),
+    ]
+    if summary["importance"]:
+        shown.insert(1, Panel("Importance", _importance(summary)))
+        shown.append(Panel("Stepwise regression", _stepwise(summary), brief=False))
+    if "x" in points:
+        shown.append(Panel("Folds and errors", _places(points), brief=False))
+    return shown
+
+
+def _scores(summary: Summary, used: str) -> RenderableType:
+    model = label(summary["model"])
+    lines = [
+        f"* auto scores the whole choice of a model, made anew in each split. On all points it chose: {model}."
+        if used == "auto"
+        else f"* The model in use: {model}.",
+        f"Its 90 % interval held {percent(summary['coverage'])} of the held-out points.",
+    ]
+    missing: dict[str, list[str]] = {}
+    for name, reason in summary["models_left_out"].items():
+        missing.setdefault(reason, []).append(label(name))
+    lines += [f"Left out: {', '.join(names)} ({reason})." for reason, names in missing.items()]
+    verdict = Text(printable(summary["verdict"]), "bold")
+    return Group(verdict, how_scored(summary), leaderboard(summary, used), Text(printable("\n".join(lines))))
+
+
+def _importance(summary: Summary) -> RenderableType:
+    rows, charts = summary["importance"], []
+    names = [printable(row["predictor"]) for row in rows[:_MOST_BARS]]
+    for kind, colour in (("permutation", "blue"), ("impurity", "orange")):
+        values = np.array([row[kind] for row in rows], float)
+        shares = 100 * values / (np.abs(values).sum() or 1)
+        charts.append(Bars(names, [Part("", shares[:_MOST_BARS], colour)], "% of the total", digits=1))
+    return Beside(charts, ("By permutation", "By impurity"))
+
+
+def _scatter(points: Points, summary: Summary) -> Plot:
+    measured, predicted, unit = points["measured"], points["auto"], summary["unit"]
+    top = float(max(measured.max(), predicted.max())) or 1.0
+    series = [Series([0, top], [0, top], colour="grey")]
+    for bound, name, colour in (
+        ("", "exact", "blue"),
+        ("lower", "at least", "orange"),
+        ("upper", "at most", "green"),
+    ):
+        if (own := points["bound"] == bound).any():
+            series.append(Series(measured[own], predicted[own], name, "points", colour))
+    return Plot(
+        series,
+        f"measured, {unit}",
+        f"predicted when held out, {unit}",
+        (0, top),
+        (0, top),
+        height=20,
+        square=True,
+    )
+
+
+def _cumulative(values: Floats, name: str, colour: str | None = None) -> Series:
+    levels = np.linspace(0, 1, 201)
+    return Series(np.quantile(values, levels), levels, name, colour=colour)
+
+
+def _distributions(points: Points, summary: Summary) -> RenderableType:
+    """The paper's Fig. 9, from held-out predictions of the exact measurements."""
+    exact, unit = points["bound"] == "", summary["unit"]
+    measured = points["measured"][exact]
+    ranked = [row["model"] for row in summary["leaderboard"] if row["model"] != "auto"]
+    combined = [name for name in ranked if name in _COMBINED]
+    singles = [name for name in ranked if name not in (*_COMBINED, "median")]
+    span = (0, float(np.quantile(measured, 0.99)) or 1.0)
+
+    def plot(names: Sequence[str]) -> Plot:
+        curves = [_cumulative(points[name][exact], label(name)) for name in names]
+        return Plot(
+            [*curves, _cumulative(measured, "measured", "ink")],
+            f"thickness, {unit}",
+            "share below",
+            span,
+            (0, 1),
+        )
+
+    best = (singles[0], combined[0])
+    errors = [_cumulative(measured - points[name][exact], label(name)) for name in best]
+    differences = Plot(
+        errors, f"measured less predicted, {unit}", "share below", y_range=(0, 1), rules=[Rule(x=0)]
+    )
+    titles = ("Single models", "Combinations", "The best of each", "Their errors")
+    return Beside([plot(singles), plot(combined), plot(best), differences], titles)
+
+
+def _weights(summary: Summary) -> RenderableType:
+    rows = summary["weights"]
+    heads = [
+        label(row["combination"]) + ("" if row["distance_m"] is None else f"\n{figure(row['distance_m'])} m")
+        for row in rows
+    ]
+    names = [name for name in rows[0] if name not in ("combination", "distance_m")]
+    cells = [
+        [label(name), *("" if row[name] is None else f"{row[name]:z.2f}" for row in rows)] for name in names
+    ]
+    caption = "Fitted on held-out predictions. The blend's weights vary with the distance to the nearest measurement."
+    return Group(table(("Model", *heads), cells), Text(caption))
+
+
+def _tests(summary: Summary) -> RenderableType:
+    tests = summary["tests"]
+    rows = [
+        [label(pair[0]["against"])]
+        + [
+            cell
+            for test in pair
+            for cell in (figure(test["difference"]), figure(test["standard_error"]), p_value(test["p_value"]))
+        ]
+        for pair in zip(tests[::2], tests[1::2], strict=True)
+    ]
+    grouped = "block" if summary["validation"] == "spatial" else "point"
+    caption = (
+        f"The mean loss of {label(tests[0]['model'])}, the best single model, less each other's: negative where it "
+        f"is better. Standard errors are robust, and grouped by {grouped}."
+    )
+    return Group(Text(caption), table(("Against", "Absolute", "SE", "p", "Squared", "SE", "p"), rows))
+
+
+def _stepwise(summary: Summary) -> RenderableType:
+    rows = [
+        (row["predictor"], figure(row["coefficient"]), figure(row["standard_error"]), p_value(row["p_value"]))
+        for row in summary["stepwise"]
+    ]
+    caption = "These p values take no account of the selection, or of likeness between nearby points."
+    return Group(table(("Predictor", "Coefficient", "SE", "p"), rows), Text(caption))
+
+
+def _places(points: Points) -> RenderableType:
+    x, y = (points[axis] - points[axis].min() for axis in "xy")
+
+    def plot(groups: Mapping[str, Any]) -> Plot:
+        series = [Series(x[own], y[own], name, "points") for name, own in groups.items() if own.any()]
+        return Plot(series, "east, m", "north, m", height=18)
+
+    thin = (points["measured"] > points["q95"]) & (points["bound"] != "upper")
+    thick = (points["measured"] < points["q05"]) & (points["bound"] != "lower")
+    folds = {f"{split}": points["split"] == split for split in np.unique(points["split"])[:8]}
+    misses = {"inside": ~thin & ~thick, "thicker": thin, "thinner": thick}
+    return Beside(
+        [plot(folds), plot(misses)], ("The split that held each point out", "Against the 90 % interval")
+    )

@@ -1,0 +1,79 @@
+"""What the thickness commands share."""
+
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from itertools import chain
+from typing import Any
+
+from lapilli.cli.job import Job
+from lapilli.core.thickness.growing import Growth
+from lapilli.core.thickness.sites import Recipe
+from lapilli.core.work import Result, Shared, Unit
+from lapilli.datasets.files import write_csv
+from lapilli.datasets.survey import Fieldwork, read_survey
+from lapilli.settings.thickness import Survey
+
+
+@dataclass(frozen=True)
+class Resuming:
+    """The job's runner, with a checkpoint for each unit's result, which is a dictionary of arrays."""
+
+    job: Job
+    stage: str
+
+    @property
+    def workers(self) -> int:
+        return self.job.runner.workers
+
+    def map(
+        self, function: Callable[[Shared, Unit], Result], shared: Shared, units: Iterable[Unit]
+    ) -> Iterator[Result]:
+        waiting = iter(units)
+        for done, unit in enumerate(waiting):
+            saved: Any = self.job.checkpoint(f"{self.stage}-{done}")
+            if saved is not None:
+                yield saved
+                continue
+            # Results arrive in order, so none after the first missing one was saved.
+            results: Iterator[Any] = self.job.runner.map(function, shared, chain([unit], waiting))
+            for number, result in enumerate(results, done):
+                self.job.save_checkpoint(f"{self.stage}-{number}", result)
+                yield result
+
+
+def write_rows(job: Job, name: str, rows: Sequence[Mapping[str, Any]]) -> None:
+    if rows:
+        write_csv(job.output(name), {key: [row[key] for row in rows] for key in rows[0]})
+
+
+def read_fieldwork(settings: Survey, job: Job) -> tuple[Fieldwork, Recipe]:
+    job.progress("Reading the survey and its predictors")
+    work = read_survey(settings, job.note)
+    write_rows(
+        job, "left_out.csv", [dict(zip(("file", "row", "reason"), row, strict=True)) for row in work.left_out]
+    )
+    spatial = settings.validation == "spatial"
+    if spatial and work.survey.sites.position is None:
+        job.note(
+            "The table has no coordinates, so points are held out at random, not in blocks. "
+            "The scores may flatter predictions for new ground."
+        )
+    growth = Growth(trees=settings.trees)
+    return work, Recipe(
+        work.predictors, settings.unit, growth, spatial, settings.block_size, seed=settings.seed
+    )
+
+
+def describe_survey(work: Fieldwork, recipe: Recipe, splits: int) -> dict[str, Any]:
+    bound = work.survey.bound
+    return {
+        "unit": recipe.unit,
+        "points": len(bound),
+        "lower_bounds": int((bound > 0).sum()),
+        "upper_bounds": int((bound < 0).sum()),
+        "rows_left_out": len(work.left_out),
+        "predictors": recipe.predictors,
+        "validation": "spatial" if recipe.spatial else "random",
+        "splits": splits,
+        "block_size_m": recipe.block_size if recipe.spatial else None,
+    }

@@ -1,0 +1,87 @@
+"""`lapilli thickness train`."""
+
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from lapilli.cli.job import Job
+from lapilli.cli.thickness.common import Resuming, describe_survey, read_fieldwork, write_rows
+from lapilli.cli.thickness.tune import read_tuning
+from lapilli.core.thickness import findings
+from lapilli.core.thickness.growing import Growth
+from lapilli.core.thickness.model import AUTO, unavailable
+from lapilli.core.thickness.validation import Plan, Validation, train
+from lapilli.datasets.arrays import write_arrays
+from lapilli.datasets.files import write_csv
+from lapilli.datasets.survey import Fieldwork
+from lapilli.datasets.thickness_model import write_model
+from lapilli.settings.thickness import ThicknessTrain
+
+_MOST_DRAWN = 3000
+_BOUNDS = np.array(["", "lower", "upper"])
+
+
+def compute(settings: ThicknessTrain, job: Job) -> dict[str, Any]:
+    growth = Growth(
+        settings.trees, settings.mtry, settings.node_size, settings.replace, settings.sample_fraction
+    )
+    growth, grid = read_tuning(settings.tuning) if settings.tuning else (growth, None)
+    work, recipe = read_fieldwork(settings, job)
+    recipe = replace(recipe, growth=growth, model=settings.model, paper_members=settings.members == "paper")
+    plan = Plan.of(work.survey, recipe, settings.splits, grid)
+    for name in findings.suspects(work.survey, [name for name in work.origin.columns if name != "z0"]):
+        job.note(f"'{name}' follows the thickness almost exactly. If it was derived from it, leave it out.")
+    model, validation = train(plan, Resuming(job, "split"), job.progress)
+
+    job.progress("Ranking the predictors")
+    tables = {
+        "leaderboard": validation.leaderboard(),
+        "weights": findings.weights(model),
+        "stepwise": findings.coefficients(model),
+        "importance": findings.importance(plan.survey, plan.recipe),
+        "tests": findings.accuracy_tests(validation),
+    }
+    write_model(job.output, model, work.origin)
+    for name, rows in tables.items():
+        write_rows(job, f"{name}.csv", rows)
+    _write_points(job, work, validation)
+    scored = AUTO if settings.model == AUTO else model.chosen
+    scores = next(row for row in tables["leaderboard"] if row["model"] == scored)
+    length, share = findings.correlation_of_errors(validation, model)
+    return describe_survey(work, plan.recipe, len(plan.tests)) | {
+        "model": model.chosen,
+        "mae": scores["mae"],
+        "rmse": scores["rmse"],
+        "skill": scores["skill"],
+        "coverage": validation.coverage(),
+        "verdict": findings.verdict(tables["leaderboard"], scored),
+        "correlation_length_m": length,
+        "correlated_share": share,
+        "near_distance_m": None if model.position is None else model.near,
+        "tested_distance_m": None if model.position is None else model.tested,
+        "models_left_out": unavailable(work.survey.sites, plan.recipe),
+        "forest": {name: value for name, value in vars(growth).items() if name != "random_cuts"},
+        **tables,
+    }
+
+
+def _write_points(job: Job, work: Fieldwork, validation: Validation) -> None:
+    survey, point = work.survey, validation.point
+    position = {} if survey.sites.position is None else dict(zip("xy", survey.sites.position.T, strict=True))
+    points = {"file": work.files, "row": work.rows, **position}
+    points |= {"measured": survey.thickness, "bound": _BOUNDS[survey.bound]}
+    layers = {
+        name + " (predictor)" * (name in points): values for name, values in survey.sites.columns.items()
+    }
+    write_csv(job.output("points.csv"), {name: values.tolist() for name, values in (points | layers).items()})
+    held_out = {name: values[point] for name, values in points.items()}
+    held_out |= {
+        "split": validation.split + 1,
+        "group": validation.plan.groups[point],
+        **validation.predictions,
+    }
+    held_out |= dict(zip(("q05", "q95"), validation.interval or (), strict=False))
+    write_csv(job.output("validation.csv"), {name: values.tolist() for name, values in held_out.items()})
+    drawn = np.random.default_rng(0).permutation(len(point))[:_MOST_DRAWN]
+    write_arrays(job.output("charts.npz"), {name: v[drawn] for name, v in held_out.items() if name != "file"})

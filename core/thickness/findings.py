@@ -1,0 +1,120 @@
+"""What training found, as the rows of the paper's tables."""
+
+from collections.abc import Iterable
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from lapilli.core.thickness.distance import error_correlation
+from lapilli.core.thickness.forest import importances
+from lapilli.core.thickness.members import SINGLE
+from lapilli.core.thickness.model import AUTO, SIGNIFICANT, Model
+from lapilli.core.thickness.sites import Recipe, Survey
+from lapilli.core.thickness.tuning import Problem
+from lapilli.core.thickness.validation import Validation
+
+Rows = list[dict[str, Any]]
+_MOST_RANKING_TREES = 200
+_SUSPECT = 0.97
+
+
+def suspects(survey: Survey, names: Iterable[str]) -> list[str]:
+    """The predictors whose ranks match the thickness's too well to have been found without it."""
+
+    def ranks(values: Any) -> Any:
+        ordered = np.sort(values)
+        middle = np.searchsorted(ordered, values) + np.searchsorted(ordered, values, "right") - len(values)
+        return middle / (np.linalg.norm(middle) or 1)
+
+    measured = ranks(survey.thickness)
+    return [name for name in names if abs(ranks(survey.sites.columns[name]) @ measured) > _SUSPECT]
+
+
+def weights(model: Model) -> Rows:
+    """Table 5, with the blend at each of its distances from the measurements."""
+    fitted = model.combinations
+    blank = dict.fromkeys(("distance_m", "intercept", *fitted.blended))
+    rows: Rows = [
+        {"combination": name, **blank, "intercept": scheme.intercept}
+        | dict(zip(fitted.members, scheme.weights.tolist(), strict=True))
+        for name, scheme in fitted.schemes.items()
+    ]
+    for distance, values in zip(fitted.blend.distances.tolist(), fitted.blend.values.tolist(), strict=True):
+        own = dict(zip(fitted.blended, values, strict=True))
+        rows.append({"combination": "blend", **blank, "distance_m": distance, "intercept": 0.0} | own)
+    return rows
+
+
+def coefficients(model: Model) -> Rows:
+    """Table 3."""
+    if not (fit := model.members.stepwise):
+        return []
+    names = ["intercept", *(model.members.recipe.predictors[index] for index in fit.chosen)]
+    return [
+        {"predictor": name, "coefficient": value, "standard_error": error, "p_value": p_value}
+        for name, value, error, p_value in zip(
+            names, fit.coefficients, fit.standard_errors, fit.p_values, strict=True
+        )
+    ]
+
+
+def importance(survey: Survey, recipe: Recipe) -> Rows:
+    """The random forest's predictors, the most important by permutation first."""
+    if not recipe.predictors:
+        return []
+    problem = Problem.of(survey, recipe)
+    growth = replace(recipe.growth, trees=min(recipe.growth.trees, _MOST_RANKING_TREES))
+    columns = zip(
+        recipe.forest_predictors,
+        *importances(problem.predictors, problem.target, growth, recipe.seed),
+        strict=True,
+    )
+    rows: Rows = [
+        {"predictor": name, "impurity": split, "permutation": shuffled} for name, split, shuffled in columns
+    ]
+    return sorted(rows, key=lambda row: -row["permutation"])
+
+
+def accuracy_tests(validation: Validation) -> Rows:
+    """Table 6: the best single model against each of the others."""
+    ranked = [row["model"] for row in validation.leaderboard()]
+    best = next(name for name in ranked if name in SINGLE)
+    return [
+        {
+            "model": best,
+            "against": other,
+            "loss": loss,
+            "difference": mean,
+            "standard_error": error,
+            "p_value": p,
+        }
+        for other in ranked
+        if other != best
+        for power, loss in ((1, "absolute"), (2, "squared"))
+        for mean, error, p in [validation.compare(best, other, power)]
+    ]
+
+
+def correlation_of_errors(validation: Validation, model: Model) -> tuple[float, float]:
+    """The length in metres over which held-out errors stay alike, and the share of their variance that does."""
+    position, scale = validation.plan.survey.sites.position, model.members.scale
+    if position is None:
+        return np.nan, np.nan
+    points, first = np.unique(validation.point, return_index=True)
+    errors = scale.forward(validation.measured.thickness) - scale.forward(validation.predictions[AUTO])
+    return error_correlation(position[points], errors[first], validation.plan.recipe.seed)
+
+
+def verdict(leaderboard: Rows, name: str) -> str:
+    """In words, whether the model that is used does better than the plain median."""
+    if not any(row["skill"] > 0 for row in leaderboard):
+        return "Nothing beats the plain median of the measurements: these models say no more than it does."
+    row = next(row for row in leaderboard if row["model"] == name)
+    if row["skill"] > 0 and row["p_against_median"] < SIGNIFICANT:
+        return f"The model's error is {row['skill']:.0%} below the plain median's, which is more than chance."
+    if not any(other["skill"] > 0 and other["p_against_median"] < SIGNIFICANT for other in leaderboard):
+        return "Nothing beats the plain median by more than chance. Do not trust the pattern of a map."
+    if row["skill"] > 0:
+        return f"The model's error is {row['skill']:.0%} below the plain median's, but that could be chance."
+    return "The model does not beat the plain median of the measurements, though another on the leaderboard does."

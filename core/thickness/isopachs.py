@@ -1,0 +1,60 @@
+"""The thickness of a fall between its isopachs, as in section 3.2.1 of the paper."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import shapely
+from numpy.typing import NDArray
+
+from lapilli.core.grid import Floats
+
+_OVERLAP = 0.1
+"""Digitised contours stray across each other by up to this share of the smaller's area."""
+
+
+class CrossingError(ValueError):
+    """Two contours of one eruption cross. The arguments are their indices."""
+
+
+@dataclass(frozen=True)
+class Fall:
+    """The areas inside one eruption's contours, the largest first, and the thickness that each sets."""
+
+    outlines: tuple[bytes, ...]
+    """Well-known binary, because threads cannot share a prepared geometry."""
+    thicknesses: tuple[float, ...]
+
+    @classmethod
+    def between(cls, polygons: NDArray[np.object_], levels: Floats) -> "Fall":
+        """The mean of two contours between them, and the innermost's own value inside it.
+
+        >>> fall = Fall.between(shapely.buffer(shapely.Point(0, 0), [1, 2]), np.array([50.0, 10.0]))
+        >>> fall.at(np.array([0.0, 1.5, 3.0]), np.zeros(3))
+        array([50., 30.,  0.])
+        """
+        order = np.lexsort((levels, -shapely.area(polygons)))
+        polygons, levels = polygons[order], levels[order]
+        thicknesses, settled = levels.astype(float), set()
+        for inner in range(1, len(order)):
+            shared = shapely.area(shapely.intersection(polygons[:inner], polygons[inner]))
+            shared /= polygons[inner].area
+            if (crossing := (shared > _OVERLAP) & (shared < 1 - _OVERLAP)).any():
+                raise CrossingError(order[crossing.argmax()], order[inner])
+            around = np.flatnonzero(shared > _OVERLAP)
+            # Of the contours directly inside another, the largest gives the mean.
+            if len(around) and around[-1] not in settled and levels[around[-1]] != levels[inner]:
+                thicknesses[around[-1]] = (levels[around[-1]] + levels[inner]) / 2
+                settled.add(around[-1])
+        return cls(tuple(shapely.to_wkb(polygons)), tuple(thicknesses.tolist()))
+
+    def at(self, x: Floats, y: Floats) -> Floats:
+        """Zero outside the outermost contour."""
+        thickness, extent = np.zeros(len(x)), shapely.box(x.min(), y.min(), x.max(), y.max())
+        is_area = extent.area > 0
+        for polygon, value in zip(shapely.from_wkb(self.outlines), self.thicknesses, strict=True):
+            shapely.prepare(polygon)
+            if is_area and polygon.covers(extent):
+                thickness[:] = value
+            elif not is_area or polygon.intersects(extent):
+                thickness[shapely.intersects_xy(polygon, x, y)] = value
+        return thickness

@@ -1,0 +1,47 @@
+"""A trained thickness model on disk: plain arrays, and a record of where its predictors came from."""
+
+from collections.abc import Callable
+from pathlib import Path
+
+from pydantic import Field
+
+from lapilli.core.errors import InputError
+from lapilli.core.thickness.model import Model
+from lapilli.core.thickness.storage import from_arrays, to_arrays
+from lapilli.core.thickness.units import METRES_PER_UNIT
+from lapilli.datasets.arrays import read_arrays, write_arrays
+from lapilli.datasets.files import check_format, read_json, write_json
+from lapilli.settings.base import Checked
+
+FORMAT = 1
+_ARRAYS, _RECORD = "model.npz", "model.json"
+
+
+class Origin(Checked):
+    crs: str | None
+    """The metric CRS of the model's positions."""
+    typed_crs: str | None
+    """That of the coordinates in the survey's own files."""
+    columns: dict[str, str]
+    """The column of each input that was read from the table. The others were derived."""
+    cell_size: float | None = Field(gt=0)
+    """Of the DEM, in metres."""
+    vents: list[tuple[float, float]] | None = Field(min_length=1)
+
+
+def write_model(output: Callable[[str], Path], model: Model, origin: Origin) -> None:
+    write_arrays(output(_ARRAYS), to_arrays(model))
+    write_json(output(_RECORD), {"format": FORMAT} | origin.model_dump())
+
+
+def read_model(folder: Path) -> tuple[Model, Origin]:
+    record = read_json(folder / _RECORD)
+    check_format(record.pop("format", None) if isinstance(record, dict) else None, FORMAT, folder / _RECORD)
+    arrays = read_arrays(folder / _ARRAYS)
+    try:
+        model = from_arrays(arrays)
+        if model.members.recipe.unit not in METRES_PER_UNIT:
+            raise ValueError("its unit is unknown")
+        return model, Origin.parse(record)
+    except ValueError as error:
+        raise InputError(f"The model in {folder} is damaged ({error}). Train it again.", "run") from None
