@@ -7,6 +7,7 @@ import os
 import secrets
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
@@ -93,3 +94,25 @@ def check_format(found: object, supported: int, path: Path) -> None:
         raise InputError(
             f"{path} has format version {found}, and this lapilli reads up to {supported}. Upgrade lapilli."
         )
+
+
+def as_number(text: str) -> float | None:
+    """The number that a setting holds when it may also hold a name.
+
+    >>> as_number("1.5"), as_number("1,5"), as_number("depth"), as_number("nan")
+    (1.5, 1.5, None, None)
+    """
+    try:
+        number = float(text.replace(",", "."))
+    except ValueError:
+        return None
+    return number if math.isfinite(number) else None
+
+
+def read_rows(path: Path, most: int | None = None) -> list[dict[str, str]]:
+    """The rows of a table that `write_csv` wrote. Users' own tables go through `datasets.tables`."""
+    try:
+        with path.open(newline="", encoding="utf-8") as file:
+            return list(islice(csv.DictReader(file), most))
+    except (OSError, ValueError, csv.Error) as error:
+        raise InputError(f"Cannot read {path}: {error}. Restore it, or run the command again.") from None

@@ -20,6 +20,7 @@ from lapilli.datasets.rasters import gdal_settings
 TILE = 256
 # Viridis, light to dark, so that more is darker over a hillshade.
 _RAMP = ("#fde725", "#7ad151", "#22a884", "#2a788e", "#414487", "#440154")
+_SIGNED = ("#2166ac", "#92c5de", "", "#f4a582", "#b2182b")
 
 
 @dataclass(frozen=True)
@@ -32,6 +33,8 @@ class Band:
     """Lower limits of classes. Values up to the first are transparent."""
     categories: Mapping[int, tuple[str, str]] = field(default_factory=dict)
     """The label and colour of each code. Such a raster is stored as bytes, with 255 for no data."""
+    signed: bool = False
+    """A difference: blue below zero and red above it."""
     styled: bool = True
 
 
@@ -41,6 +44,9 @@ PLAIN = Band()
 def _style_items(band: Band, low: float, high: float) -> tuple[str, list[tuple[float, str, str]]]:
     if band.categories:
         return "EXACT", [(code, label, colour) for code, (label, colour) in band.categories.items()]
+    if band.signed:
+        stops = np.linspace(-1, 1, len(_SIGNED)) * (max(-low, high) or 1)
+        return "INTERPOLATED", [(v, f"{v:+.2g} {band.unit}", c) for v, c in zip(stops, _SIGNED, strict=True)]
     if not len(band.breaks):
         stops = np.linspace(low, high, len(_RAMP))
         return "INTERPOLATED", [(v, f"{v:.3g} {band.unit}", c) for v, c in zip(stops, _RAMP, strict=True)]

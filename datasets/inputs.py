@@ -2,7 +2,7 @@
 
 import hashlib
 import os
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Container, Mapping
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
@@ -11,7 +11,7 @@ from lapilli.core.errors import InputError
 from lapilli.datasets.files import PART, split_part
 from lapilli.datasets.project import Project
 from lapilli.datasets.runs import RECORD, Run, find_run
-from lapilli.settings.base import Input, Settings, mark
+from lapilli.settings.base import Input, Settings, Supplies, mark
 from lapilli.settings.commands import settings_class
 
 # Files beside an input that change how it is read.
@@ -35,7 +35,12 @@ def _join(path: Path, part: str | None) -> str:
     return f"{path}{PART}{part}" if part else str(path)
 
 
-def resolve(model: type[Settings], values: Mapping[str, Any], project: Project) -> Settings:
+def resolve(
+    model: type[Settings],
+    values: Mapping[str, Any],
+    project: Project,
+    inherited: Mapping[str, Any] | None = None,
+) -> Settings:
     """Settings from what a user typed: absolute paths for names, and datasets' roles as defaults."""
     roles: dict[str, Any] = {}
 
@@ -52,14 +57,37 @@ def resolve(model: type[Settings], values: Mapping[str, Any], project: Project) 
             )
         if "run" in kind.kinds:
             with suppress(InputError):
-                return str(find_run(reference, project).folder)
+                return _join(find_run(str(path), project).folder, part)
         if kind.or_text:
             return reference
         what = "file, run" if "run" in kind.kinds else "file"
         raise InputError(f"No {what} or dataset is named '{reference}'. Check the path.", setting)
 
     found = _map_inputs(model, values, find)
-    return model.parse({name: value for name, value in roles.items() if name in model.model_fields} | found)
+    by_role = {
+        name: value for name, value in roles.items() if name in model.model_fields and name not in found
+    }
+    given = _map_inputs(model, by_role, find) | found
+    return model.parse(dict(inherited or {}) | _with_supplied(model, given))
+
+
+def _with_supplied(model: type[Settings], given: dict[str, Any]) -> dict[str, Any]:
+    """Settings not given come from a file of parameters, or else from a scenario's base run."""
+    marked = [name for name, field in model.model_fields.items() if mark(field, Supplies) and given.get(name)]
+    if "params" in marked:
+        from lapilli.datasets.parameters import read_parameters
+
+        given = read_parameters(given["params"]) | given
+    if "base" in marked:
+        base = Run.finished(given["base"], "runout run", "runout calibrate", setting="base")
+        taken = recorded_values(base, leave_out=given.keys() - {"barriers"})
+        taken |= base.summary["parameters"] | {"seed": base.summary["seed"]}
+        # A scenario's barriers stand beside those of its base.
+        barriers = list(dict.fromkeys([*taken["barriers"], *given.get("barriers", [])]))
+        given = (
+            {name: taken[name] for name in taken.keys() & model.model_fields} | given | {"barriers": barriers}
+        )
+    return given
 
 
 def fingerprint(path: Path) -> str:
@@ -102,8 +130,8 @@ def describe(settings: Settings, folder: Path) -> list[dict[str, str]]:
     return inputs
 
 
-def recorded_settings(run: Run, verify: bool = True, changes: Mapping[str, Any] | None = None) -> Settings:
-    """A run's settings, pointing to where its inputs are now, with any changes on top.
+def recorded_values(run: Run, verify: bool = True, leave_out: Container[str] = ()) -> dict[str, Any]:
+    """A run's settings, pointing to where its inputs are now.
 
     With `verify`, an input that is missing or has other content is an error.
     """
@@ -126,6 +154,10 @@ def recorded_settings(run: Run, verify: bool = True, changes: Mapping[str, Any] 
             setting,
         )
 
-    model = settings_class(run.command)
-    kept = {name: value for name, value in run.record["settings"].items() if name not in (changes or {})}
-    return model.parse(_map_inputs(model, kept, relocate) | dict(changes or {}))
+    kept = {name: value for name, value in run.record["settings"].items() if name not in leave_out}
+    return _map_inputs(settings_class(run.command), kept, relocate)
+
+
+def recorded_settings(run: Run, verify: bool = True, changes: Mapping[str, Any] | None = None) -> Settings:
+    changes = dict(changes or {})
+    return settings_class(run.command).parse(recorded_values(run, verify, changes) | changes)

@@ -225,6 +225,13 @@ def cells_of(geometry: Any, grid: Grid, all_touched: bool = False) -> NDArray[np
     return (row + rows.start) * grid.columns + column + columns.start
 
 
+def cells_or_touched(geometry: Any, grid: Grid) -> NDArray[np.int64]:
+    """A polygon's cells by their centres; for a line, or a polygon that holds no centre, all that it touches."""
+    if shapely.get_dimensions(geometry) == POLYGONS and (cells := cells_of(geometry, grid)).size:
+        return cells
+    return cells_of(geometry, grid, all_touched=True)
+
+
 Layer = tuple[Sequence[Any] | NDArray[np.object_], Mapping[str, Any]]
 """Shapely geometries, and a column of values for each attribute."""
 

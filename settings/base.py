@@ -35,6 +35,11 @@ class Advanced:
 
 
 @dataclass(frozen=True)
+class Supplies:
+    """Marks an input, a run or a file of parameters, whose settings stand in for those not given."""
+
+
+@dataclass(frozen=True)
 class Unit:
     symbol: str
 
@@ -110,9 +115,12 @@ class Settings(Checked):
         """The command-line arguments that give these settings, leaving out defaults."""
         positional: list[str] = []
         flags: list[str] = []
+        supplied = any(mark(field, Supplies) and getattr(self, name) for name, field in self.fields().items())
         for name, field in self.fields().items():
             value = getattr(self, name)
-            if value == field.get_default(call_default_factory=True):
+            # A default that was asked for must be spelt out, or a supplied value would take its place.
+            overriding = supplied and name in self.model_fields_set and value not in (None, [])
+            if value == field.get_default(call_default_factory=True) and not overriding:
                 continue
             items = [str(item) for item in (value if isinstance(value, list) else [value])]
             if mark(field, Positional):

@@ -1,20 +1,249 @@
 """Settings of the `runout` commands."""
 
-from typing import Annotated
+from dataclasses import asdict
+from typing import TYPE_CHECKING, Annotated, Any, Literal, Self
 
-from pydantic import Field
+from pydantic import AfterValidator, Field, create_model, model_validator
 
-from lapilli.settings.base import Input, Settings
-from lapilli.settings.evaluation import RunoutEvaluate
+from lapilli.core.errors import InputError
+from lapilli.core.runout.parameters import ABOUT, Parameters
+from lapilli.core.thickness.units import ThicknessUnit
+from lapilli.settings.base import Advanced, Input, Names, Settings, Supplies, Unit
+from lapilli.settings.evaluation import RunoutEvaluate, Scoring
 
-__all__ = ["RunoutCalibrate", "RunoutEvaluate", "RunoutRun"]
+__all__ = ["PARAMETERS", "RunoutCalibrate", "RunoutEvaluate", "RunoutRun", "RunoutSite"]
+
+PARAMETERS = tuple(ABOUT)
+MOST_RUNS = 1_000_000
 
 
-class RunoutRun(Settings):
-    """Simulate an ensemble of debris flows."""
+def _numbers(text: str, separator: str, count: int, form: str) -> list[float]:
+    try:
+        numbers = [float(part) for part in text.split(separator)]
+    except ValueError:
+        numbers = []
+    if len(numbers) != count or not all(abs(number) < 1e30 for number in numbers):
+        raise ValueError(f"'{text}' cannot be read. Write it as {form}.")
+    return numbers
 
-    dem: Annotated[str, Input("raster")] = Field(description="Elevations.")
+
+def parse_place(text: str) -> list[float]:
+    return _numbers(text, ",", 2, "X,Y in the DEM's coordinates")
 
 
-class RunoutCalibrate(RunoutRun):
-    """Fit the model's parameters to mapped footprints."""
+def _place(text: str) -> str:
+    parse_place(text)
+    return text
+
+
+def _named(text: str, setting: str) -> tuple[str, str]:
+    name, _, value = text.partition("=")
+    if (name := name.strip().lower().replace("-", "_")) not in PARAMETERS:
+        raise InputError(f"'{name}' is not a parameter. Choose from {', '.join(PARAMETERS)}.", setting)
+    return name, value.strip()
+
+
+def _parameter_field(name: str, default: float) -> Any:
+    about = ABOUT[name]
+    marks = [Unit(about.unit)] if about.unit else []
+    low, high = about.limits
+    field = Field(default, ge=low, le=high, description=about.description)
+    return Annotated[type(default), *marks, Advanced()], field
+
+
+if TYPE_CHECKING:
+    _ParameterFields = Settings
+else:
+    _ParameterFields = create_model(
+        "_ParameterFields",
+        __base__=Settings,
+        **{name: _parameter_field(name, default) for name, default in asdict(Parameters()).items()},
+    )
+
+
+class _Ground(Settings):
+    dem: Annotated[str, Input("raster")] = Field(description="Elevations, in any format that GDAL reads.")
+    sources: Annotated[str | None, Input("vector", "raster", "table")] = Field(
+        None,
+        description="Where flows start: points, polygons, or a raster (a mask, numbers or depths). "
+        "With no sources at all, they start at the tops of the footprints.",
+    )
+    source_at: list[Annotated[str, AfterValidator(_place)]] = Field(
+        [], description="A source at X,Y in the DEM's coordinates. Repeat it for more."
+    )
+    source_size: Annotated[float, Unit("m")] = Field(
+        15.0, gt=0, le=2000, description="Side of the slide around each point; at least one cell."
+    )
+    source_depth: Annotated[str | None, Input("raster", or_text=True), Unit("m")] = Field(
+        None,
+        description="Depth of the slides: a number, an attribute or a raster. "
+        "By default the sources' own depths, else the cover's, else 1 m.",
+    )
+    footprints: Annotated[str | None, Input("vector", "raster")] = Field(
+        None, description="Mapped flows to score the map against: polygons or a mask."
+    )
+    params: Annotated[str | None, Input("parameters", "run"), Supplies()] = Field(
+        None, description="Parameters: a TOML file, a calibration run, or RUN::TRIAL for one of its trials."
+    )
+    cover: Annotated[str | None, Input("raster", "run")] = Field(
+        None, description="Thickness of the loose cover: a raster or a thickness run. It limits scour."
+    )
+    cover_unit: Annotated[ThicknessUnit | None, Advanced()] = Field(
+        None, description="Unit of a cover raster. By default the one it states, else metres."
+    )
+    buildings: Annotated[str | None, Input("vector", "raster"), Advanced()] = Field(
+        None, description="Buildings, which stand 10 m high: polygons, a mask, or a raster of heights."
+    )
+    barriers: Annotated[list[str], Input("vector", "raster"), Advanced()] = Field(
+        [], description="Walls or dams: lines, polygons, a mask, or a raster of heights. Repeat it for more."
+    )
+    barrier_height: Annotated[str, Unit("m"), Advanced()] = Field(
+        "10", description="Height of the barriers above the ground: a number or an attribute."
+    )
+    curves: Annotated[str | None, Input("table"), Advanced()] = Field(
+        None, description="A table of scour and deposit by slope, to replace ours. Every run writes its own."
+    )
+    deepest_pit: Annotated[float, Unit("m"), Advanced()] = Field(
+        10.0, ge=0, le=1000, description="Hollows in the DEM are filled by up to this much. 0 keeps them all."
+    )
+    height_unit: Annotated[Literal["m", "ft"] | None, Advanced()] = Field(
+        None, description="Unit of the DEM's heights, where the file does not tell it truly."
+    )
+
+
+# Fields are listed from the last base to the first.
+class RunoutSite(_ParameterFields, Scoring, _Ground):
+    """What `runout run` and `runout calibrate` share."""
+
+    @property
+    def parameters(self) -> Parameters:
+        return Parameters(**{name: getattr(self, name) for name in PARAMETERS})
+
+
+class _Chain(Settings):
+    runs: int = Field(100, ge=1, le=MOST_RUNS, description="Runs in the ensemble.")
+    assets: Annotated[list[str], Input("vector", "table")] = Field(
+        [], description="Buildings, roads or points whose exposure is wanted. Repeat it for more."
+    )
+    base: Annotated[str | None, Input("run"), Supplies(), Advanced()] = Field(
+        None, description="Make this a scenario: take that run's settings, and map the difference from it."
+    )
+    fall: Annotated[str | None, Input("vector", "raster", or_text=True), Advanced()] = Field(
+        None, description="A new fall on the cover and the sources: a uniform depth, isopachs or a raster."
+    )
+    fall_unit: Annotated[ThicknessUnit | None, Advanced()] = Field(
+        None, description="Unit of the fall. By default the one its file states, else metres."
+    )
+    min_slope: Annotated[float | None, Unit("degrees"), Advanced()] = Field(
+        None,
+        ge=0,
+        lt=90,
+        description="Screening: draw the sources in each run from ground this steep or more.",
+    )
+    max_slope: Annotated[float, Unit("degrees"), Advanced()] = Field(
+        90.0, gt=0, le=90, description="Screening: the steepest ground that can fail."
+    )
+    min_cover: Annotated[float | None, Unit("m"), Advanced()] = Field(
+        None, ge=0, le=100, description="Screening: the thinnest cover that can fail."
+    )
+    susceptibility: Annotated[str | None, Input("raster"), Advanced()] = Field(
+        None, description="Screening: draw the sources with chances in proportion to this raster."
+    )
+    slides_per_km2: Annotated[float, Advanced()] = Field(
+        10.0,
+        gt=0,
+        le=10_000,
+        description="Screening: slides in each run for a square km of ground that can fail.",
+    )
+
+
+class RunoutRun(RunoutSite, _Chain, _Ground):
+    """Simulate an ensemble of debris flows, and map how often each cell is reached if the sources fail."""
+
+    @property
+    def screening(self) -> bool:
+        return any(rule is not None for rule in (self.min_slope, self.min_cover, self.susceptibility))
+
+    @model_validator(mode="after")
+    def _one_kind_of_source(self) -> Self:
+        mapped = bool(self.sources or self.source_at)
+        if self.screening and mapped:
+            raise InputError(
+                "Screening draws its own sources. Give sources or screening rules, not both.", "sources"
+            )
+        if not (mapped or self.screening or self.footprints):
+            raise InputError(
+                "No flow has a source. Give sources, footprints to find them from, or --min-slope to screen.",
+                "sources",
+            )
+        if self.min_cover is not None and not self.cover:
+            raise InputError("A rule on the cover needs the cover. Give --cover too.", "min_cover")
+        if self.max_slope < 90 and not self.screening:
+            raise InputError("This is a rule for screening. Give --min-slope too.", "max_slope")
+        if (self.min_slope or 0) >= self.max_slope:
+            raise InputError(f"{self.max_slope:g} is not above the least slope. Raise it.", "max_slope")
+        return self
+
+
+class _Search(Settings):
+    objective: Literal["csi", "duc", "worst"] = Field(
+        "csi", description="The indicator to raise; `worst` is the lowest of the six."
+    )
+    change: Annotated[str | None, Input("raster")] = Field(
+        None, description="A DEM of difference (after minus before, in metres), whose volumes are fitted too."
+    )
+    scour_volume: Annotated[float | None, Unit("m3"), Advanced()] = Field(
+        None, ge=0, description="Measured scour of the whole event, without the slides themselves."
+    )
+    deposit_volume: Annotated[float | None, Unit("m3"), Advanced()] = Field(
+        None, ge=0, description="Measured deposit of the whole event."
+    )
+    volume_weight: Annotated[float, Advanced()] = Field(
+        1.0, ge=0, le=100, description="Weight of the volumes. At 1, missing one by 25 % costs 0.05."
+    )
+    fix: Names = Field([], description="Hold a parameter: NAME=VALUE, or NAME for its starting value.")
+    bound: Names = Field([], description="Search a parameter within NAME=LOW:HIGH.")
+    trials: Annotated[int | None, Advanced()] = Field(
+        None, ge=1, le=100_000, description="Sets to try. By default about 500, or 2,800 for a small event."
+    )
+    folds: Annotated[int, Advanced()] = Field(
+        6,
+        ge=0,
+        le=20,
+        description="Groups of flows to hold out in turn, each with a fit of its own. 0 skips it.",
+    )
+    runs: Annotated[int, Advanced()] = Field(
+        500, ge=1, le=MOST_RUNS, description="Runs in the final map, made with a fresh seed."
+    )
+
+
+class RunoutCalibrate(RunoutSite, _Search, _Ground):
+    """Fit the model's parameters to mapped footprints. Parameters given here are where the search starts."""
+
+    @property
+    def fixed(self) -> dict[str, float]:
+        named = (_named(text, "fix") for text in self.fix)
+        return {
+            name: _numbers(value, ":", 1, "a number")[0] if value else getattr(self, name)
+            for name, value in named
+        }
+
+    @property
+    def bounds(self) -> dict[str, tuple[float, float]]:
+        named = (_named(text, "bound") for text in self.bound)
+        return {
+            name: (low, high) for name, value in named for low, high in [_numbers(value, ":", 2, "LOW:HIGH")]
+        }
+
+    @model_validator(mode="after")
+    def _has_evidence(self) -> Self:
+        if not self.footprints:
+            raise InputError("This is required.", "footprints")
+        if self.change and (self.scour_volume is not None or self.deposit_volume is not None):
+            raise InputError("Give a DEM of difference or measured volumes, not both.", "change")
+        for setting, parsed in (("fix", "fixed"), ("bound", "bounds")):
+            try:
+                getattr(self, parsed)
+            except ValueError as error:
+                raise InputError(str(error), setting) from None
+        return self

@@ -12,6 +12,14 @@ settings.register_profile("quick", max_examples=25, deadline=None, derandomize=T
 settings.load_profile("quick")
 
 
+@pytest.fixture(scope="session", autouse=True)
+def own_cache(tmp_path_factory):
+    """Keeps derived layers out of the user's cache."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("LAPILLI_CACHE", str(tmp_path_factory.mktemp("cache")))
+        yield
+
+
 @pytest.fixture(scope="session")
 def real_data():
     """The folder of public cases. Tests that need it are skipped without it."""

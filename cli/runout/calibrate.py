@@ -1,0 +1,149 @@
+"""`runout calibrate`."""
+
+import math
+from dataclasses import asdict
+from typing import Any
+
+import numpy as np
+
+from lapilli.cli.job import Every, Job
+from lapilli.cli.runout.inputs import Inputs, read_inputs
+from lapilli.cli.runout.run import run_ensemble, store
+from lapilli.core.errors import InputError
+from lapilli.core.evaluation.influence import areas_of_influence
+from lapilli.core.grid import Floats
+from lapilli.core.runout.calibration.calibrate import Calibration, calibrate
+from lapilli.core.runout.calibration.diagnosis import trade_off
+from lapilli.core.runout.calibration.evidence import DEPOSIT, SCOUR, Evidence, Objective
+from lapilli.core.runout.calibration.space import Space
+from lapilli.core.runout.calibration.trials import SCORED, TOO_COSTLY, VERDICTS, Trial
+from lapilli.core.runout.ensemble import Ensemble
+from lapilli.datasets.files import write_csv
+from lapilli.datasets.rasters import read_on_grid
+from lapilli.settings.runout import RunoutCalibrate
+
+_CHECKPOINT_SECONDS = 1.0
+
+
+def compute(settings: RunoutCalibrate, job: Job) -> dict[str, Any]:
+    space = Space.of(settings.parameters, settings.fixed, settings.bounds)
+    inputs = read_inputs(settings, job)
+    assert inputs.footprints is not None and inputs.dem is not None
+    nearest = areas_of_influence(inputs.footprints).flow
+    evidence = Evidence.of(inputs.footprints, inputs.dem, inputs.excluded, settings.threshold, nearest)
+    objective = Objective(settings.objective, _measured(settings, inputs, evidence), settings.volume_weight)
+    earlier, every = job.checkpoint("trials"), Every(_CHECKPOINT_SECONDS)
+    found = calibrate(
+        inputs.site,
+        evidence,
+        space,
+        objective,
+        inputs.curves,
+        seed=settings.seed,
+        trials=settings.trials,
+        folds=settings.folds,
+        runner=job.runner,
+        progress=job.progress,
+        earlier=earlier["rows"] if earlier else None,
+        checkpoint=lambda state: every(lambda: job.save_checkpoint("trials", {"rows": state()})),
+    )
+    ensemble = run_ensemble(inputs, found.best, settings.runs, found.fresh_seed, settings.threshold, job)
+    summary = store(ensemble, inputs, found.best, found.fresh_seed, settings, job)
+    _write_trials(found, evidence, job)
+    tally = _tally(ensemble, evidence)
+    verdicts = [trial.verdict for _, trial in found.trials]
+    return summary | {
+        "objective": settings.objective,
+        "score": objective.score(evidence, tally, evidence.every_flow),
+        "start": {"score": found.start.score, **evidence.confusion(found.start.tally).scores()},
+        "start_parameters": asdict(space.start),
+        "held_out": _held_out(found, evidence, inputs.footprints.names),
+        "volumes_fitted": _volumes(objective.volumes, tally),
+        "trials": {"all": len(verdicts)} | {verdict: verdicts.count(verdict) for verdict in VERDICTS},
+        "constraints": {
+            item.name: {
+                "low": item.low,
+                "high": item.high,
+                "searched": space.bounds[item.name],
+                "verdict": item.verdict,
+            }
+            for item in found.constraints
+        },
+    }
+
+
+def _measured(settings: RunoutCalibrate, inputs: Inputs, evidence: Evidence) -> Floats | None:
+    site = inputs.site
+    if settings.change:
+        change = read_on_grid(settings.change, site.grid, "average", "change")
+        slides, _ = site.sources.slides(0, range(1))
+        cells = slides["row"].astype(np.int64) * site.grid.columns + slides["column"]
+        volumes = evidence.measured_volumes(change, cells, site.grid.cell_area)
+        if not volumes.any() or np.nanmax(np.abs(change[evidence.zones % 2 == 1]), initial=0) > 200:
+            raise InputError(
+                f"{settings.change} shows no change in the footprints, or over 200 m. "
+                "Give the DEM after the event minus the one before, in metres.",
+                "change",
+            )
+        return volumes
+    given = [
+        math.nan if volume is None else volume for volume in (settings.scour_volume, settings.deposit_volume)
+    ]
+    return None if np.isnan(given).all() else np.array([given])
+
+
+def _tally(ensemble: Ensemble, evidence: Evidence) -> Floats:
+    area = ensemble.site.grid.cell_area
+    volumes = (
+        evidence.sum_by_flow(ensemble.cells, depths * area) for depths in (ensemble.scour, ensemble.deposit)
+    )
+    return np.column_stack([evidence.count(ensemble.cells, ensemble.frequency), *volumes])
+
+
+def _volumes(measured: Floats | None, tally: Floats) -> dict[str, Any] | None:
+    if measured is None:
+        return None
+    pairs = zip(("scour", "deposit"), measured.sum(axis=0), tally[:, SCOUR:].sum(axis=0), strict=True)
+    return {
+        name: {"measured_m3": known, "simulated_m3": made}
+        for name, known, made in pairs
+        if not np.isnan(known)
+    }
+
+
+def _held_out(found: Calibration, evidence: Evidence, names: tuple[str, ...]) -> dict[str, Any] | None:
+    if found.held_out is None:
+        return None
+    flows = np.arange(len(names))
+    by_flow = {
+        names[flow]: evidence.confusion(found.held_out, flows == flow).csi
+        for flow in flows[found.held_out_flows]
+    }
+    pooled = evidence.confusion(found.held_out, found.held_out_flows)
+    return {"folds": found.folds, **pooled.scores(), "csi_by_flow": by_flow}
+
+
+def _row(number: int, stage: str, trial: Trial, evidence: Evidence) -> dict[str, Any]:
+    scores = evidence.confusion(trial.tally).indicators()
+    scores |= {"scour_m3": trial.tally[:, SCOUR].sum(), "deposit_m3": trial.tally[:, DEPOSIT].sum()}
+    known = trial.verdict != TOO_COSTLY
+    return {
+        "trial": number,
+        "stage": stage,
+        "verdict": trial.verdict,
+        "runs": trial.runs,
+        "score": round(trial.score, 5),
+        **{name: round(value, 5) if known else None for name, value in scores.items()},
+        "steps_per_run": round(trial.cost) if known else None,
+        **asdict(trial.attempt.parameters),
+    }
+
+
+def _write_trials(found: Calibration, evidence: Evidence, job: Job) -> None:
+    rows = [_row(number, stage, trial, evidence) for number, (stage, trial) in enumerate(found.trials, 1)]
+    scored = [row for row in rows if row["verdict"] == SCORED and not math.isnan(row["ppv"])]
+    front = [
+        scored[index] for index in trade_off([row["tpr"] for row in scored], [row["ppv"] for row in scored])
+    ]
+    for name, table in (("trials.csv", rows), ("tradeoff.csv", front)):
+        write_csv(job.output(name), {column: [row[column] for row in table] for column in rows[0]})

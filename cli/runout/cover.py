@@ -1,0 +1,101 @@
+"""The cover that an ensemble can strip: from a raster or a thickness run, with any new fall on top."""
+
+from pathlib import Path
+
+import numpy as np
+
+from lapilli.cli.job import Job
+from lapilli.core.errors import InputError
+from lapilli.core.grid import Grid, Raster
+from lapilli.core.runout.site import Cover
+from lapilli.core.thickness.units import METRES_PER_UNIT
+from lapilli.datasets.files import as_number, split_part
+from lapilli.datasets.rasters import Values, is_raster, open_raster, read_on_grid
+from lapilli.datasets.runs import Run
+from lapilli.settings.runout import RunoutSite
+
+_LAYERS = ("thickness", "q05", "q95")
+_THICKEST_UNSTATED = 10.0
+"""Most of a cover or a fall is thinner than this many metres, so larger values are in another unit."""
+_UNKNOWN_CORRELATION = 1e7
+"""Errors of unknown reach are taken to be alike everywhere, which gives the widest ensemble."""
+
+
+def read_cover(settings: RunoutSite, dem: Raster, job: Job) -> Cover | None:
+    if not settings.cover:
+        return None
+    if Path(settings.cover).is_dir():
+        cover = _from_run(Path(settings.cover), settings, dem, job)
+    else:
+        cover = Cover(_thickness_raster(settings.cover, settings.cover_unit, dem.grid, "cover", job)[None])
+    ground = ~np.isnan(dem.values)
+    if unknown := np.count_nonzero(np.isnan(cover.layers[0]) & ground) / np.count_nonzero(ground):
+        job.note(
+            f"The cover is unknown on {unknown:.1%} of the DEM. There it is taken as the erodible depth, "
+            f"{settings.parameters.erodible_depth:g} m."
+        )
+    return cover
+
+
+def _from_run(folder: Path, settings: RunoutSite, dem: Raster, job: Job) -> Cover:
+    run = Run.finished(folder, "thickness train", "thickness predict", setting="cover")
+    if run.command == "thickness train":
+        from lapilli.cli.thickness.cover import cover_on_dem
+
+        predicted = cover_on_dem(run, settings.dem, job)
+        layers, support = [getattr(predicted, name) for name in _LAYERS], predicted.support
+    elif (folder / "thickness.tif").is_file():
+        layers = [read_on_grid(folder / f"{name}.tif", dem.grid, "bilinear", "cover") for name in _LAYERS]
+        support = read_on_grid(folder / "support.tif", dem.grid, "nearest", "cover")
+    else:
+        raise InputError(
+            f"{run.name} predicted a table. Give a run that made a map, or the trained run.", "cover"
+        )
+    if unsupported := np.count_nonzero(support == 0) / max(np.count_nonzero(support >= 0), 1):
+        job.note(f"The measurements do not support {unsupported:.1%} of the cover map.")
+    metres = np.stack(layers) * np.float32(METRES_PER_UNIT[run.summary["unit"]])
+    return Cover(metres, run.summary.get("correlation_length_m") or _UNKNOWN_CORRELATION)
+
+
+def _thickness_raster(reference: str, unit: str | None, grid: Grid, setting: str, job: Job) -> Values:
+    """A raster in metres."""
+    with open_raster(reference, setting) as file:
+        name, unit = file.path.name, unit or (file.unit if file.unit in METRES_PER_UNIT else None)
+    values = read_on_grid(reference, grid, "bilinear", setting)
+    if (least := np.nanmin(values)) < 0:
+        raise InputError(
+            f"{reference} holds a thickness of {least:g}. Give thicknesses of 0 or more.", setting
+        )
+    if unit is None:
+        if (values > 0).any() and (usual := np.percentile(values[values > 0], 90)) > _THICKEST_UNSTATED:
+            raise InputError(
+                f"{reference} states no unit, and its values of around {usual:.3g} are unlikely to be metres. "
+                "Give its unit.",
+                f"{setting}_unit",
+            )
+        job.note(f"{name} states no unit, and is read as metres. If it is not, give --{setting}-unit.")
+    return values * np.float32(METRES_PER_UNIT[unit or "m"])
+
+
+def read_fall(fall: str, unit: str | None, grid: Grid, job: Job) -> Values:
+    """A new fall in metres on every cell."""
+    if (depth := as_number(fall)) is not None:
+        metres = depth * METRES_PER_UNIT[unit or "m"]
+        if not 0 <= metres <= (10 if unit else 1) * _THICKEST_UNSTATED:
+            raise InputError(
+                f"A fall of {metres:g} m is not believable. Check it, or give --fall-unit.", "fall"
+            )
+        return np.broadcast_to(np.float32(metres), grid.shape)
+    if not split_part(fall)[0].exists():
+        raise InputError(
+            f"'{fall}' is no number, file or dataset. Give a depth such as 0.3, or isopachs.", "fall"
+        )
+    if is_raster(fall):
+        return np.nan_to_num(_thickness_raster(fall, unit, grid, "fall", job))
+    from lapilli.datasets.isopachs import fall_on_grid
+
+    if not (depths := fall_on_grid(fall, grid, "m", unit, job.note, "fall")).any():
+        raise InputError(
+            f"The isopachs of {fall} put no fall on the DEM. Check their CRS and extent.", "fall"
+        )
+    return depths

@@ -1,0 +1,159 @@
+"""From the files that `runout run` and `runout calibrate` are given to a site to simulate."""
+
+import math
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING
+
+import numpy as np
+from numpy.typing import NDArray
+
+from lapilli.cli.job import Job
+from lapilli.cli.runout.cover import read_cover, read_fall
+from lapilli.core.errors import InputError, listing
+from lapilli.core.evaluation.footprints import Footprints
+from lapilli.core.grid import Raster
+from lapilli.core.runout.curves import Curves
+from lapilli.core.runout.site import Cover, Site
+from lapilli.core.runout.sources import DEFAULT_DEPTH, DrawnSources, Sources
+from lapilli.datasets.dem import read_dem
+from lapilli.datasets.files import as_number
+from lapilli.datasets.footprints import read_excluded, read_footprints
+from lapilli.datasets.limits import require_memory
+from lapilli.datasets.obstacles import BUILDING_HEIGHT, raise_obstacles
+from lapilli.datasets.parameters import read_curves
+from lapilli.datasets.rasters import Values, read_grid, read_on_grid
+from lapilli.datasets.sources import Slide, read_slides, slides_at, with_depths
+from lapilli.settings.runout import RunoutRun, RunoutSite, parse_place
+
+if TYPE_CHECKING:
+    from lapilli.datasets.assets import Assets
+
+
+@dataclass(frozen=True)
+class Inputs:
+    site: Site
+    curves: Curves
+    footprints: Footprints | None
+    excluded: NDArray[np.bool_] | None
+    dem: Values | None
+    """The heights as read, kept only for scoring."""
+    assets: "Assets | None"
+
+
+def read_inputs(settings: RunoutSite, job: Job) -> Inputs:
+    job.progress("Reading")
+    chain = settings if isinstance(settings, RunoutRun) else None
+    curves = read_curves(settings.curves, settings.params)
+    _check_size(settings, chain)
+    dem = read_dem(settings.dem, job.note, height_unit=settings.height_unit)
+    footprints = (
+        read_footprints(settings.footprints, dem.grid, note=job.note) if settings.footprints else None
+    )
+    excluded = read_excluded(settings.exclude, dem.grid, note=job.note) if settings.exclude else None
+    cover = read_cover(settings, dem, job)
+    fall = read_fall(chain.fall, chain.fall_unit, dem.grid, job) if chain and chain.fall else None
+    if fall is not None:
+        old = cover or Cover(np.full((1, *dem.grid.shape), np.nan, np.float32))
+        cover = replace(old, layers=np.nan_to_num(old.layers, nan=settings.parameters.erodible_depth) + fall)
+    sources = (
+        _drawn(chain, dem, cover, job)
+        if chain and chain.screening
+        else _mapped(settings, dem, footprints, job)
+    )
+    if fall is not None:
+        sources = sources.deepened(fall)
+    barriers, assets = _barriers(settings, dem, job), None
+    if chain and chain.assets:
+        from lapilli.datasets.assets import read_assets
+
+        assets = read_assets(chain.assets, dem, barriers, job.note)
+    job.progress("Filling pits")
+    watched = assets.exposure.watched if assets else None
+    site = Site.prepare(
+        dem, sources, cover=cover, barriers=barriers, watched=watched, deepest_pit=settings.deepest_pit
+    )
+    return Inputs(site, curves, footprints, excluded, dem.values if footprints else None, assets)
+
+
+def _check_size(settings: RunoutSite, chain: RunoutRun | None) -> None:
+    grid = read_grid(settings.dem, "dem")
+    bytes_per_cell = 12 + 8 * bool(settings.buildings or settings.barriers) + 32 * bool(settings.cover)
+    bytes_per_cell += 58 * bool(settings.footprints)
+    if chain:
+        bytes_per_cell += 16 * bool(chain.fall) + 16 * bool(chain.base) + 24 * chain.screening
+    require_memory(
+        bytes_per_cell * grid.rows * grid.columns,
+        f"This ensemble on a DEM of {grid.rows:,} x {grid.columns:,} cells",
+        "Clip the DEM to the catchments of the sources, or resample it.",
+        "dem",
+    )
+
+
+def _default_depth(settings: RunoutSite) -> float:
+    """NaN has a slide take its depth from the cover, in each run."""
+    return math.nan if settings.cover else DEFAULT_DEPTH
+
+
+def _mapped(settings: RunoutSite, dem: Raster, footprints: Footprints | None, job: Job) -> Sources:
+    slides: list[Slide] = []
+    if settings.sources:
+        slides += read_slides(settings.sources, dem, settings.source_size, settings.source_depth, job.note)
+    if settings.source_at:
+        x, y = np.transpose([parse_place(text) for text in settings.source_at])
+        names = [f"at {number}" for number in range(1, len(x) + 1)]
+        slides += slides_at(names, x, y, settings.source_size, dem, "source_at")
+    if footprints and not slides:
+        slides = _at_tops(footprints, dem, settings.source_size, job)
+    return with_depths(slides, settings.source_depth, _default_depth(settings), dem.grid)
+
+
+def _at_tops(footprints: Footprints, dem: Raster, size: float, job: Job) -> list[Slide]:
+    from lapilli.core.evaluation.tracks import branch_tops
+
+    tops = dict(zip(footprints.names, branch_tops(footprints, dem.values), strict=True))
+    names = [
+        f"{flow}.{branch}" if len(cells) > 1 else flow
+        for flow, cells in tops.items()
+        for branch in range(1, len(cells) + 1)
+    ]
+    if not names:
+        raise InputError(
+            "Every footprint lies on the DEM's nodata, so none has a top. Give sources.", "footprints"
+        )
+    if topless := [flow for flow, cells in tops.items() if not len(cells)]:
+        job.note(f"Flow {listing(topless)} has no cell with an elevation, and gets no source.")
+    job.note(f"No sources were given: {len(names):,} were placed at the tops of the footprints' branches.")
+    x, y = dem.grid.centres(*np.divmod(np.concatenate(list(tops.values())), dem.grid.columns))
+    return slides_at(names, x, y, size, dem, "footprints")
+
+
+def _drawn(settings: RunoutRun, dem: Raster, cover: Cover | None, job: Job) -> Sources:
+    from lapilli.core.runout.screening import ground_that_can_fail
+
+    weights = (
+        read_on_grid(settings.susceptibility, dem.grid, setting="susceptibility")
+        if settings.susceptibility
+        else None
+    )
+    thick_enough = cover.layers[0] >= settings.min_cover if cover and settings.min_cover is not None else None
+    weights = ground_that_can_fail(dem, settings.min_slope or 0, settings.max_slope, thick_enough, weights)
+    depth = as_number(settings.source_depth) if settings.source_depth else _default_depth(settings)
+    if depth is None:
+        raise InputError(
+            "Screening takes one number as the depth. For a raster of depths, use --cover.", "source_depth"
+        )
+    square_km = np.count_nonzero(weights) * dem.grid.cell_area / 1e6
+    count = max(round(square_km * settings.slides_per_km2), 1)
+    job.note(f"Each run draws {count:,} slides from the {square_km:,.2f} km2 of ground that can fail.")
+    return DrawnSources.of(weights, dem.grid, count, settings.source_size, depth)
+
+
+def _barriers(settings: RunoutSite, dem: Raster, job: Job) -> Values | None:
+    if not (settings.buildings or settings.barriers):
+        return None
+    heights = np.zeros(dem.grid.shape, np.float32)
+    if settings.buildings:
+        raise_obstacles(heights, settings.buildings, BUILDING_HEIGHT, dem.grid, "buildings", job.note)
+    for reference in settings.barriers:
+        raise_obstacles(heights, reference, settings.barrier_height, dem.grid, "barriers", job.note)
+    return heights

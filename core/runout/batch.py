@@ -1,0 +1,109 @@
+"""A batch of runs: the unit of work that threads and clusters share out."""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from lapilli.core.runout import kernel
+from lapilli.core.runout.kernel import PAGE_CELLS, PAGE_SIDE, SQUAD, WAYS, Records, Rules, Scratch
+from lapilli.core.runout.site import Site
+from lapilli.core.runout.sources import Cells
+
+FIRST_ROOM = 2**18
+NO_STEP_LIMIT = 2**62
+
+
+class Order(NamedTuple):
+    rules: Rules
+    seed: int
+    runs: range
+    room: int = FIRST_ROOM
+    """The cells to make room for at first. It changes the time taken, never the result."""
+    most_steps: int = NO_STEP_LIMIT
+
+
+@dataclass(frozen=True)
+class Batch:
+    runs: range
+    cells: Cells
+    """The flat indices of the cells reached."""
+    totals: NDArray[np.int64]
+    """For each of them: the runs that reached it, then summed peak depth, deposit and scour, in quanta."""
+    flows: Records
+    """What each source did in each run."""
+    visits: Records
+    steps: int
+    room: int
+
+
+class TooManySteps(Exception):
+    """A batch was given up, whole, because it passed the steps that its order allowed."""
+
+
+def _scratch(site: Site, room: int, flows: Records) -> Scratch:
+    """Zeroed arrays take memory only where they are written."""
+    blocks = [-(-size // PAGE_SIDE) for size in site.terrain.ground.shape]
+    slots = min(room, (blocks[0] * blocks[1] + 1 + SQUAD * WAYS) * PAGE_CELLS)
+    return Scratch(
+        pages=np.zeros(blocks, np.int32),
+        cells=np.zeros(slots, kernel.CELL),
+        totals=np.zeros((slots, 4), np.int64),
+        touched=np.empty(slots, np.int32),
+        agents=np.empty((2, room // 16), kernel.AGENT),
+        flows=flows[0],
+        visits=np.empty(room if site.terrain.watched.size else SQUAD, kernel.VISIT),
+        weights=np.empty((SQUAD, WAYS)),
+        shares=np.empty(SQUAD * WAYS + 1, kernel.SHARE),
+        counts=np.array([1, 0, 0, 0, 0], np.int64),
+    )
+
+
+def _on_ground(site: Site, slides: Records) -> Records:
+    """A slide's cells on voids release nothing."""
+    void = np.isnan(site.ground.values[slides["row"], slides["column"]])
+    slides = slides.copy()
+    slides["depth"][void] = 0
+    return slides
+
+
+def _reached(scratch: Scratch, columns: int) -> tuple[Cells, NDArray[np.int64]]:
+    pages = scratch.counts[kernel.PAGES]
+    slots = np.flatnonzero(scratch.totals[: pages * PAGE_CELLS, 0])
+    used = np.flatnonzero(scratch.pages)
+    blocks = np.zeros(pages, np.int64)
+    blocks[scratch.pages.ravel()[used]] = used
+    block_row, block_column = np.divmod(blocks, scratch.pages.shape[1])
+    corners = (block_row * PAGE_SIDE - 1) * columns + block_column * PAGE_SIDE - 1
+    within = (np.arange(PAGE_SIDE)[:, None] * columns + np.arange(PAGE_SIDE)).ravel()
+    return corners[slots // PAGE_CELLS] + within[slots % PAGE_CELLS], scratch.totals[slots]
+
+
+def simulate_batch(site: Site, order: Order) -> Batch:
+    slides, spans = site.sources.slides(order.seed, order.runs)
+    slides, room = _on_ground(site, slides), order.room
+    while True:
+        flows = np.zeros((len(order.runs), len(site.sources.places)), kernel.FLOW)
+        scratch = _scratch(site, room, flows)
+        status = kernel.simulate_runs(
+            site.terrain,
+            order.rules,
+            scratch,
+            flows,
+            slides,
+            spans,
+            order.seed,
+            order.runs.start,
+            order.most_steps,
+        )
+        if status == kernel.OUT_OF_STEPS:
+            raise TooManySteps
+        if status == kernel.DONE:
+            break
+        room *= 4
+    visits = scratch.visits[: scratch.counts[kernel.VISITS]].copy()
+    visits["row"] -= 1
+    visits["column"] -= 1
+    cells, totals = _reached(scratch, site.grid.columns)
+    return Batch(order.runs, cells, totals, flows, visits, int(scratch.counts[kernel.STEPS]), room)

@@ -1,0 +1,1 @@
+"""Fitting the parameters to mapped flows."""

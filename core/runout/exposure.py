@@ -1,0 +1,99 @@
+"""Which buildings, roads or points the flows reach, how deep, and from which sources."""
+
+from dataclasses import dataclass, field
+
+import numpy as np
+from numpy.typing import NDArray
+
+from lapilli.core.grid import Floats, Grid
+from lapilli.core.runout.kernel import Heights, Records
+from lapilli.core.runout.sources import Cells
+
+HIT = np.dtype([("asset", "i4"), ("depth", "f4")])
+"""An asset reached in one run, with the greatest depth on any of its cells."""
+
+
+def with_neighbours(cells: Cells, grid: Grid) -> Cells:
+    """
+    >>> with_neighbours(np.array([0]), Grid(3, 3)).tolist()
+    [0, 1, 3, 4]
+    """
+    row, column = np.divmod(cells[:, None, None], grid.columns)
+    around = np.arange(-1, 2)
+    rows, columns = (
+        np.clip(row + around[:, None], 0, grid.rows - 1),
+        np.clip(column + around, 0, grid.columns - 1),
+    )
+    return np.unique(rows * grid.columns + columns)
+
+
+@dataclass
+class Exposure:
+    """A running count over an ensemble's runs."""
+
+    grid: Grid
+    count: int
+    cells: Cells
+    """Every asset's cells, in ascending order."""
+    owners: NDArray[np.int64]
+    hits: list[Records] = field(default_factory=lambda: [np.empty(0, HIT)])
+    blame: NDArray[np.int64] = field(default_factory=lambda: np.empty((0, 2), np.int64))
+    """Rows of `asset << 32 | source`, and the runs in which that source reached that asset."""
+
+    @classmethod
+    def of(cls, cells: list[Cells], grid: Grid, barriers: Heights | None = None) -> "Exposure":
+        """An asset that stands as a barrier keeps flows off its own cells: it is reached at its walls."""
+        if barriers is not None:
+            cells = [with_neighbours(own, grid) if barriers.flat[own].any() else own for own in cells]
+        owners, flat = np.repeat(np.arange(len(cells)), [len(own) for own in cells]), np.concatenate(cells)
+        order = np.argsort(flat, kind="stable")
+        return cls(grid, len(cells), flat[order], owners[order])
+
+    @property
+    def watched(self) -> NDArray[np.bool_]:
+        mask = np.zeros(self.grid.shape, bool)
+        mask.flat[self.cells] = True
+        return mask
+
+    def add(self, visits: Records) -> None:
+        """Count the visits of whole runs."""
+        cells = visits["row"].astype(np.int64) * self.grid.columns + visits["column"]
+        first = np.searchsorted(self.cells, cells)
+        sharing = np.searchsorted(self.cells, cells, side="right") - first
+        assets = self.owners[
+            np.repeat(first - np.cumsum(sharing) + sharing, sharing) + np.arange(sharing.sum())
+        ]
+        visits = np.repeat(visits, sharing)
+
+        events, event = np.unique(visits["run"].astype(np.int64) << 32 | assets, return_inverse=True)
+        hits = np.zeros(len(events), HIT)
+        hits["asset"] = events & 0xFFFFFFFF
+        np.maximum.at(hits["depth"], event, visits["depth"])
+        self.hits.append(hits)
+
+        causes = np.unique(event << 32 | visits["source"])
+        pairs = hits["asset"][causes >> 32].astype(np.int64) << 32 | causes & 0xFFFFFFFF
+        pairs, pair = np.unique(np.concatenate([self.blame[:, 0], pairs]), return_inverse=True)
+        runs = np.bincount(pair, np.concatenate([self.blame[:, 1], np.ones(len(causes))]), len(pairs))
+        self.blame = np.column_stack([pairs, runs.astype(np.int64)])
+
+    def runs_reached(self) -> NDArray[np.int64]:
+        return np.bincount(np.concatenate(self.hits)["asset"], minlength=self.count)
+
+    def depth_percentiles(self, percents: tuple[float, ...]) -> Floats:
+        """A row for each asset, over the runs that reached it; NaN if none did."""
+        hits = np.concatenate(self.hits)
+        depths = hits["depth"][np.lexsort((hits["depth"], hits["asset"]))]
+        counts = self.runs_reached()
+        result, reached = np.full((self.count, len(percents)), np.nan), counts > 0
+        if reached.any():
+            places = (np.cumsum(counts) - counts)[:, None] + np.outer(counts - 1, percents) / 100
+            result[reached] = np.interp(places[reached], np.arange(len(depths)), depths)
+        return result
+
+    def responsible(self) -> list[list[tuple[int, int]]]:
+        """For each asset, the sources that reached it and in how many runs, the most frequent first."""
+        found: list[list[tuple[int, int]]] = [[] for _ in range(self.count)]
+        for pair, runs in self.blame[np.argsort(-self.blame[:, 1], kind="stable")].tolist():
+            found[pair >> 32].append((pair & 0xFFFFFFFF, runs))
+        return found

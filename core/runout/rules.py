@@ -1,0 +1,80 @@
+"""Scaling the parameters and curves to one step on a grid, as tables that the kernel reads."""
+
+import math
+
+import numpy as np
+
+from lapilli.core.grid import Floats
+from lapilli.core.runout import kernel
+from lapilli.core.runout.curves import Curves
+from lapilli.core.runout.parameters import Parameters
+
+REFERENCE_STEP = 5.0
+"""The metres of travel for which curves, spread and wander are stated: DFP's cell."""
+LEAST_DEPOSIT = 1e-4
+"""Metres left behind in each reference step whatever the curves say, so that every flow ends."""
+
+_SLOPES = np.degrees(np.arctan((np.arange(kernel.SLOPE_BINS) + 0.5) / kernel.BINS_PER_TANGENT))
+_SIGMAS = np.geomspace(1e-3, 1e3, 600)
+_WITHIN = np.array([[math.erf(edge / sigma / math.sqrt(2)) for sigma in _SIGMAS] for edge in (0.5, 1.5, 2.5)])
+
+
+def spread_sigma(slope: Floats, parameters: Parameters) -> Floats:
+    """Eq. 8 of doi:10.1007/s10346-023-02162-z, with the bracket that its print misplaces put right.
+
+    >>> chosen = Parameters(fan_maximum_slope=20, sigma_low_slope=3, sigma_steep_slope=1, skew=2)
+    >>> spread_sigma(np.array([0, 10, 20, 45]), chosen).tolist()
+    [3.0, 1.5, 1.0, 1.0]
+    """
+    flatness = np.clip(1 - slope / parameters.fan_maximum_slope, 0, 1) ** parameters.skew
+    return (
+        flatness * (parameters.sigma_low_slope - parameters.sigma_steep_slope) + parameters.sigma_steep_slope
+    )
+
+
+def sector_chances(sigma: Floats) -> tuple[Floats, Floats, Floats]:
+    """The normal probability of the sector ahead, of one at 45 degrees and of one at 90.
+
+    >>> [round(float(chance[0]), 3) for chance in sector_chances(np.array([1.0]))]
+    [0.383, 0.242, 0.061]
+    """
+    ahead, oblique, aside = (np.interp(sigma, _SIGMAS, within) for within in _WITHIN)
+    # No way is quite shut, so that a narrow flow can still turn a sharp corner.
+    return ahead, (oblique - ahead) / 2 + 1e-6, (aside - oblique) / 2 + 1e-9
+
+
+def scale_rules(
+    parameters: Parameters, curves: Curves, cell_width: float, cell_height: float
+) -> kernel.Rules:
+    """Mass changes in proportion to the step. So do the variances of spread and wander, per metre travelled."""
+    step = min(cell_width, cell_height)
+    steps = step / REFERENCE_STEP
+
+    def curve(values: tuple[float, ...], multiplier: float) -> Floats:
+        return np.interp(_SLOPES * parameters.mobility, curves.slope, values) * multiplier * steps
+
+    scour = [
+        curve(values, parameters.erosion_multiplier) for values in (curves.scour_least, curves.scour_most)
+    ]
+    deposit = [
+        curve(values, parameters.deposition_multiplier) + LEAST_DEPOSIT * steps
+        for values in (curves.deposit_least, curves.deposit_most)
+    ]
+    chances = sector_chances(spread_sigma(_SLOPES, parameters) / math.sqrt(steps))
+    return kernel.Rules(
+        by_slope=np.column_stack(
+            [scour[0], scour[1] - scour[0], deposit[0], deposit[1] - deposit[0], *chances]
+        ),
+        # Just short of a cell, so that rounding never carries an agent over one.
+        step_columns=0.9999 * step / cell_width,
+        step_rows=0.9999 * step / cell_height,
+        look_columns=max(round(parameters.steering_radius / cell_width), 1),
+        look_rows=max(round(parameters.steering_radius / cell_height), 1),
+        memory=math.exp(-step / parameters.memory_length),
+        wander=math.radians(parameters.wander) * math.sqrt(3 * steps),
+        turn_loss=float(parameters.turn_loss),
+        spawn_depth=float(parameters.minimum_initiation_depth),
+        most_spawns=int(parameters.maximum_spawns),
+        surge_depth=float(parameters.surge_depth),
+        erodible_depth=float(parameters.erodible_depth),
+    )

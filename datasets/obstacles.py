@@ -1,0 +1,48 @@
+"""Reading buildings and barriers as heights above the ground."""
+
+import numpy as np
+
+from lapilli.core.errors import InputError
+from lapilli.core.grid import Grid
+from lapilli.core.work import Note
+from lapilli.datasets.files import as_number
+from lapilli.datasets.rasters import Values, gdal_settings, is_raster, read_on_grid
+from lapilli.datasets.vectors import LINES, POLYGONS, cells_of, cells_or_touched, read_features
+
+BUILDING_HEIGHT = "10"
+_TALLEST = 350.0
+
+
+def raise_obstacles(
+    heights: Values, reference: str, height: str, grid: Grid, setting: str, note: Note
+) -> None:
+    """Raise `heights` to those of a file's obstacles. `height` is a number of metres or an attribute."""
+    number = as_number(height)
+    if number is not None:
+        _check(np.array([number]), "The height of the barriers", "barrier_height")
+    if is_raster(reference):
+        values = np.nan_to_num(read_on_grid(reference, grid, "max", setting))
+        if np.isin(values, (0, 1)).all():
+            if number is None:
+                raise InputError(
+                    f"{reference} is a mask, with no attribute '{height}'. Give a number.", setting
+                )
+            values *= number
+        _check(values[values != 0], f"A height in {reference}", setting)
+        np.maximum(heights, values, out=heights)
+        return
+    features = read_features(reference, grid, setting, (LINES, POLYGONS), note)
+    tall = features.quantity(height, "barrier_height") if number is None else np.full(len(features), number)
+    _check(tall, f"'{height}' in {reference}", "barrier_height")
+    with gdal_settings():
+        for geometry, own in zip(features.geometries, tall, strict=True):
+            # A thin wall takes every cell it touches, or flows would slip between its corners.
+            cells = (
+                cells_or_touched(geometry, grid) if setting == "buildings" else cells_of(geometry, grid, True)
+            )
+            heights.flat[cells] = np.maximum(heights.flat[cells], own)
+
+
+def _check(heights: np.ndarray, what: str, setting: str) -> None:
+    if (bad := heights[(heights <= 0) | (heights > _TALLEST)]).size:
+        raise InputError(f"{what} is {bad[0]:g}. Give metres above the ground, up to {_TALLEST:g}.", setting)
