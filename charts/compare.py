@@ -94,8 +94,12 @@ def _side_by_side(columns: Sequence[Mapping[str, str]]) -> dict[str, list[str]]:
 
 
 def differing_settings(runs: Sequence[Run]) -> dict[str, list[str]]:
-    rows = _side_by_side([shown_settings(run) for run in runs])
-    return {name: values for name, values in rows.items() if len(set(values)) > 1}
+    """A setting that only one of the commands has is no difference."""
+    columns = [shown_settings(run) for run in runs]
+    rows = _side_by_side(columns)
+    return {
+        name: rows[name] for name in rows if len({column[name] for column in columns if name in column}) > 1
+    }
 
 
 def _rows_table(first: str, labels: Sequence[str], rows: Mapping[str, list[str]]) -> RenderableType:

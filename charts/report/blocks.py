@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from itertools import groupby, zip_longest
+from itertools import filterfalse, groupby, zip_longest
 from typing import ClassVar
 
 from rich.console import Console, Group, RenderableType
@@ -12,6 +12,7 @@ from rich.text import Text
 from lapilli.charts.axis import is_dates
 from lapilli.charts.layout import Beside, Stack
 from lapilli.charts.map import Map
+from lapilli.charts.panels import Panel
 from lapilli.charts.plot import Plot
 from lapilli.charts.report.figures import Chart
 
@@ -45,10 +46,22 @@ class Rows:
 class Picture:
     charts: Sequence[Chart]
     title: str = ""
+    revealed: bool = False
+    """Whether it shows a layer that its panel keeps hidden, and so is not what the panel's title names."""
     kind: ClassVar[str] = "picture"
 
 
 Block = Words | Listing | Rows | Picture
+
+
+def sections_of(panels: Sequence[Panel]) -> list[tuple[str, list[Block]]]:
+    """Each panel's title and blocks. A hidden layer that has a panel of its own is drawn once."""
+    titles = {panel.title for panel in panels}
+
+    def is_repeat(block: Block) -> bool:
+        return isinstance(block, Picture) and block.revealed and block.title in titles
+
+    return [(panel.title, list(filterfalse(is_repeat, blocks_of(panel.renderable)))) for panel in panels]
 
 
 def blocks_of(item: RenderableType, title: str = "") -> Iterator[Block]:
@@ -92,7 +105,7 @@ def _maps(drawn: Map, title: str) -> Iterator[Picture]:
     yield Picture([drawn], title)
     for layer in drawn.layers:
         if not layer.visible:
-            yield Picture([replace(drawn, layers=[replace(layer, visible=True)])], layer.name)
+            yield Picture([replace(drawn, layers=[replace(layer, visible=True)])], layer.name, revealed=True)
 
 
 def _words(cell: RenderableType) -> Words:

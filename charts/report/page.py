@@ -2,7 +2,6 @@
 
 import base64
 import re
-import shlex
 from collections.abc import Sequence
 from dataclasses import dataclass
 from importlib.metadata import version
@@ -13,7 +12,8 @@ from jinja2 import Environment, StrictUndefined
 
 from lapilli.charts.compare import compare_panels, labels_of, shown_settings
 from lapilli.charts.panels import panels_of
-from lapilli.charts.report.blocks import Picture, blocks_of
+from lapilli.charts.record import command_of
+from lapilli.charts.report.blocks import Picture, sections_of
 from lapilli.charts.report.figures import draw
 from lapilli.datasets.runs import Run
 from lapilli.settings.base import Unit, mark
@@ -30,7 +30,7 @@ class Report:
 def build_report(runs: Sequence[Run], formats: Sequence[str] = ()) -> Report:
     """The report of one finished run, or the comparison of several."""
     panels = panels_of(runs[0]) if len(runs) == 1 else compare_panels(runs)
-    sections = [(panel.title, list(blocks_of(panel.renderable))) for panel in panels]
+    sections = sections_of(panels)
     pictures = [
         (title, block) for title, blocks in sections for block in blocks if isinstance(block, Picture)
     ]
@@ -38,7 +38,7 @@ def build_report(runs: Sequence[Run], formats: Sequence[str] = ()) -> Report:
     exported: dict[str, bytes] = {}
     for number, (title, picture) in enumerate(pictures, 1):
         drawing = draw(picture.charts, list(dict.fromkeys(["svg", *formats])))
-        caption = f"{title}: {picture.title}" if picture.title else title
+        caption = picture.title if picture.revealed else ": ".join(filter(None, [title, picture.title]))
         source = "data:image/svg+xml;base64," + base64.b64encode(drawing.files["svg"]).decode()
         shown[picture] = {"number": number, "caption": caption, "source": source, "narrow": drawing.narrow}
         stem = "-".join([f"{number:02}", *re.findall(r"[a-z0-9]+", caption.lower())])[:60]
@@ -65,13 +65,12 @@ def _provenance(run: Run, label: str) -> dict[str, Any]:
         field = model.model_fields.get(name)
         unit = mark(field, Unit) if field else None
         settings.append((name, value, unit.symbol if unit else "", (field and field.description) or ""))
-    arguments = model.parse(record["settings"]).arguments()
     return {
         "label": label,
         "name": run.name,
         "started": record["started"][:19].replace("T", " "),
         "seconds": record.get("seconds"),
-        "command": shlex.join(["lapilli", *run.command.split(), *arguments]),
+        "command": command_of(run),
         "notes": record.get("notes", []),
         "settings": settings,
         "inputs": record["inputs"],

@@ -31,6 +31,10 @@ def score_panels(runs: Mapping[str, Run], threshold: float | None) -> list[Panel
         Text(printable(f"{label}, above {short(cuts[label])}. {scores.verdict(matrix)}"))
         for label, matrix in matrices
     ]
+    conditions = dict.fromkeys(
+        run.summary["condition"] for run in runs.values() if "condition" in run.summary
+    )
+    overview += [Text(printable(condition)) for condition in conditions]
     first = next(iter(results.values()))
     same_flows = all(result.flows == first.flows for result in results.values())
     if not same_flows or len({(matrix.positives, matrix.negatives) for _, matrix in matrices}) > 1:

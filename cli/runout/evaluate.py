@@ -13,6 +13,7 @@ from lapilli.core.evaluation.footprints import Footprints
 from lapilli.core.evaluation.levels import Values
 from lapilli.core.evaluation.prediction import choose_threshold, fill_unreached
 from lapilli.core.grid import Grid, Raster
+from lapilli.core.runout.reading import CONDITION
 from lapilli.datasets.evaluation import write_evaluation
 from lapilli.datasets.files import split_part
 from lapilli.datasets.footprints import read_excluded, read_footprints
@@ -35,7 +36,11 @@ def compute(settings: RunoutEvaluate, job: Job) -> dict[str, Any]:
     threshold = choose_threshold(prediction.values, settings.threshold, job.note)
     footprints = read_footprints(settings.footprints, grid, note=job.note)
     dem = read_on_grid(dem_reference, grid, "bilinear", "dem") if dem_reference else None
-    return score(job, settings, prediction, footprints, dem, threshold=threshold)
+    if reference == settings.prediction:
+        return score(job, settings, prediction, footprints, dem, threshold=threshold)
+    job.note(CONDITION)
+    summary = score(job, settings, prediction, footprints, dem, threshold=threshold, about=CONDITION)
+    return summary | {"condition": CONDITION}
 
 
 def score(

@@ -143,6 +143,18 @@ def test_a_stored_run_is_scored_at_a_new_threshold_as_a_new_run_would_be(evaluat
     assert results.map(0.37, 0, 2).outlines[0].geometries[0].bounds == (100, 650, 150, 700)
 
 
+def test_a_run_is_scored_with_its_own_dem_until_that_changes(lapilli, slope, flow):
+    dem, footprints = slope.raster("dem.tif", slope.dem), slope.polygons("flow.gpkg", flow)
+    sources = slope.polygons("source.gpkg", shapely.box(115, 780, 135, 800))
+    simulate = "runout", "run", "--dem", dem, "--sources", sources, "--runs", 5, "--out", "run"
+    own = lapilli(*simulate, "--footprints", footprints, "--json").json
+    command = "runout", "evaluate", "--prediction", "run", "--footprints", footprints, "--json"
+    again = lapilli(*command).json
+    assert again["global"] == own["global"] and again["top_to_toe"] and again["condition"]
+    slope.raster("dem.tif", slope.dem[::-1])
+    assert not lapilli(*command).json["top_to_toe"]
+
+
 def test_a_damaged_scorecard_is_refused(evaluate_files, slope):
     evaluate_files(slope.mask(PREDICTED), "--out", "run")
     arrays = read_arrays(path := slope.folder / "run" / "scorecard.npz")
