@@ -109,4 +109,4 @@ class Axis:
 
 def _multiples(low: float, high: float, least: float) -> Floats:
     step = round_step(least)
-    return np.arange(math.ceil(low / step - 1e-9), math.floor(high / step + 1e-9) + 1) * step
+    return np.arange(math.ceil(low / step - 1e-9), math.floor(high / step + 1e-9) + 1, dtype=float) * step

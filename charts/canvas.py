@@ -65,7 +65,7 @@ def trace(x: Floats, y: Floats, shape: tuple[int, int]) -> Mask:
     rows, columns = shape
     mask = scatter(x, y, shape)
     points = np.stack([x, y])
-    known = np.isfinite(points).all(axis=0)
+    known = np.isfinite(x) & np.isfinite(y)
     inside = (x > -0.5) & (x < columns - 0.5) & (y > -0.5) & (y < rows - 0.5)
     within = inside[:-1] & inside[1:]
     # Nearly every segment of a long series is upright; counting their ends draws them all at once.

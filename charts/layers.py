@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from lapilli.charts.axis import round_step, short
 from lapilli.charts.look import Look, hex_colour, ramp
-from lapilli.charts.surface import Source, Surface
+from lapilli.charts.surface import Source, Surface, surface_of
 from lapilli.core.grid import Floats
 
 _MOST_CLASSES = 6
@@ -55,11 +55,11 @@ class Layer:
     def spanning(cls, name: str, source: Source, **options: Any) -> "Layer":
         """A layer whose classes are chosen to hold all its values."""
         chosen: dict[str, Any] = {"ramp": "amount", "reduce": "nearest"} | options
-        return cls(name, source, round_breaks(Surface(source, "nearest").overview().values), **chosen)
+        return cls(name, source, round_breaks(surface_of(source, "nearest").overview().values), **chosen)
 
     @cached_property
     def surface(self) -> Surface:
-        return Surface(self.source, self.reduce)
+        return surface_of(self.source, self.reduce)
 
     def classify(self, values: NDArray[np.float32]) -> NDArray[np.intp]:
         """The class of each value, or -1. A break is compared as stored, so 0.05 is in the class from 0.05."""

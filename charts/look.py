@@ -30,7 +30,7 @@ CYCLE = ("blue", "orange", "green", "purple", "sky", "red", "yellow")
 
 # Each ramp is ordered by lightness and holds no grey, which belongs to the terrain.
 _RAMPS = {
-    "hazard": ("#ffe94d", "#feb03c", "#f9682a", "#d31a35", "#8a0a86"),
+    "hazard": ("#ffe94d", "#feb03c", "#f9682a", "#d31a35", "#9c129a"),
     "amount": ("#46237e", "#33638d", "#1f9a8a", "#6ccd5a", "#fde725"),
     "diverging": ("#2166ac", "#7fbfe0", "#fff3b0", "#f59053", "#b2182b"),
 }
@@ -42,10 +42,10 @@ _RAMPS_16 = {
 _SHADES = 24
 
 _PLAIN = {
-    "-": "─━═╌┄╴╶╸╺–—−▔▁",
+    "-": "─╌┄╴╶╸╺–—−▔▁",
     "|": "│┃║╎┆▏▕▊▎▌▐",
     "#": "█▉▇▆▅■",
-    "=": "▓▀▄▃▂≡",
+    "=": "━═▓▀▄▃▂≡",
     ":": "▒░",
     ".": "·…",
     "*": "●•★◆",
@@ -71,7 +71,7 @@ def hex_colour(name: str) -> str:
 def ramp(name: str, count: int) -> list[str]:
     """
     >>> ramp("hazard", 2)
-    ['#ffe94d', '#8a0a86']
+    ['#ffe94d', '#9c129a']
     """
     stops = [Color.parse(stop).get_truecolor() for stop in _RAMPS[name]]
     places = [index * (len(stops) - 1) / (count - 1) for index in range(count)] if count > 1 else [2.0]
@@ -164,7 +164,7 @@ class Look:
                 if self.light
                 else ["black", "bright_black", "white"]
             )
-        darkest, lightest = (112, 250) if self.light else (24, 176)
+        darkest, lightest = (112, 250) if self.light else (36, 184)
         greys = (darkest + index * (lightest - darkest) // (_SHADES - 1) for index in range(_SHADES))
         return [f"#{grey:02x}{grey:02x}{grey:02x}" for grey in greys]
 

@@ -14,7 +14,7 @@ from lapilli.charts.axis import round_step, short
 from lapilli.charts.canvas import Canvas, Key, emit, legend, scatter, trace
 from lapilli.charts.layers import Layer, Markers, Outline
 from lapilli.charts.look import Look, look_of
-from lapilli.charts.surface import Source, Surface
+from lapilli.charts.surface import Source, Surface, surface_of
 from lapilli.core.grid import Floats, Grid
 
 Bounds = tuple[float, float, float, float]
@@ -60,7 +60,7 @@ class Map:
 
     @cached_property
     def terrain(self) -> Surface | None:
-        return None if self.dem is None else Surface(self.dem, "bilinear")
+        return None if self.dem is None else surface_of(self.dem, "bilinear")
 
     @property
     def overlays(self) -> list[Overlay]:
@@ -179,7 +179,7 @@ class Map:
         picture = self._sample(pixels, shown)
         greys = np.array([canvas.number(grey) for grey in look.terrain()])
         light = np.nan_to_num(picture.shade, nan=1.0).clip(max=0.999)
-        colours = np.where(np.isnan(picture.shade), 0, greys[(light**1.4 * len(greys)).astype(int)])
+        colours = np.where(np.isnan(picture.shade), 0, greys[(light**1.3 * len(greys)).astype(int)])
         marks = np.full(canvas.glyphs.shape, "", dtype="<U1")
         plain = _in_glyphs(look)
         for index, classes in enumerate(picture.classes):

@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import replace
+from functools import lru_cache
 from pathlib import Path
 from typing import Literal
 
@@ -9,6 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from lapilli.core.grid import Floats, Grid, Raster
+from lapilli.datasets.files import split_part
 from lapilli.datasets.rasters import RasterFile, Values, open_raster, read_grid
 
 Source = Raster | Path | str
@@ -150,3 +152,17 @@ class Surface:
                 scale = window.rows / shape[0], window.columns / shape[1]
         step_y, step_x = window.step_y * scale[0], window.step_x * scale[1]
         return Raster(values, replace(window, rows=shape[0], columns=shape[1], step_x=step_x, step_y=step_y))
+
+
+@lru_cache(maxsize=8)
+def _file_surface(source: Path | str, method: Method, version: tuple[int, int] | None) -> Surface:
+    return Surface(source, method)
+
+
+def surface_of(source: Source, method: Method) -> Surface:
+    """Maps of one file share what has been read of it, for as long as the file stays the same."""
+    if isinstance(source, Raster):
+        return Surface(source, method)
+    path = split_part(source)[0]
+    status = path.stat() if path.exists() else None
+    return _file_surface(source, method, status and (status.st_mtime_ns, status.st_size))

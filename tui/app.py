@@ -1,0 +1,175 @@
+"""The frame: its tabs, its keys and its watch on the jobs. It imports no scientific library."""
+
+import os
+import sys
+from collections.abc import Sequence
+from dataclasses import replace
+from importlib import import_module
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, ClassVar
+
+from textual.app import App, ComposeResult
+from textual.binding import Binding, BindingType
+from textual.containers import Horizontal
+from textual.content import Content
+from textual.filter import LineFilter
+from textual.notifications import SeverityLevel
+from textual.signal import Signal
+from textual.widgets import Static
+
+from lapilli.charts.look import Look, LookConsole
+from lapilli.datasets.project import Project
+from lapilli.tui.background import LOADING
+from lapilli.tui.jobs import Jobs
+from lapilli.tui.pages.base import Page
+from lapilli.tui.pages.datasets import DatasetsPage
+from lapilli.tui.theme import AsciiFilter, theme_for
+from lapilli.tui.widgets.strips import KeyBar, TabStrip
+from lapilli.tui.words import activity, plain
+
+if TYPE_CHECKING:
+    from lapilli.tui.forms.draft import Drafts
+
+PAGES = ("datasets", "thickness", "eruption", "runout", "results", "runs")
+WIDE = 140
+_POLL_SECONDS = 0.3
+
+
+class Workbench(App[Path | None]):
+    """It ends with the folder of another project to open, or with none."""
+
+    TITLE = "lapilli"
+    CSS_PATH = "lapilli.tcss"
+    ENABLE_COMMAND_PALETTE = False
+    ALLOW_SELECT = False
+    AUTO_FOCUS = None
+    HORIZONTAL_BREAKPOINTS = [(0, "-narrow"), (WIDE, "-wide")]  # noqa: RUF012
+    BINDINGS: ClassVar[list[BindingType]] = [
+        *(
+            Binding(str(number), f"open('{name}')", f"Go to {name.title()}", show=False)
+            for number, name in enumerate(PAGES, 1)
+        ),
+        Binding("colon,ctrl+p", "palette", "Commands", key_display=":"),
+        Binding("question_mark,f1", "help", "Help", key_display="?"),
+        Binding("t", "switch_theme", "Light or dark theme", show=False),
+        Binding("q", "quit", "Quit", tooltip="Quit; jobs go on"),
+    ]
+
+    def __init__(self, project: Path, look: Look | None = None) -> None:
+        super().__init__()
+        self.project = Project.find(project)
+        self.jobs = Jobs(self.project)
+        self.changed: Signal[None] = Signal(self, "changed")
+        """Published when runs or their progress have changed."""
+        self.page_name = PAGES[0]
+        self.animation_level = "none"
+        self._drafts: Drafts | None = None
+        self._ascii = AsciiFilter()
+        self._wear(look or Look.detect(self.console.color_system, sys.stdout.encoding or "utf-8"))
+
+    def _wear(self, look: Look) -> None:
+        self.look, self.charts = look, LookConsole(look, color_system="truecolor")
+        self.register_theme(theme := theme_for(look))
+        self.theme = theme.name
+
+    def get_line_filters(self) -> Sequence[LineFilter]:
+        return [*super().get_line_filters(), *[self._ascii] * self.look.ascii]
+
+    def get_key_display(self, binding: Binding) -> str:
+        return "enter" if binding.key == "enter" else super().get_key_display(binding)
+
+    @property
+    def drafts(self) -> "Drafts":
+        from lapilli.tui.forms.draft import Drafts
+
+        self._drafts = self._drafts or Drafts(self.project, self.jobs)
+        return self._drafts
+
+    def compose(self) -> ComposeResult:
+        with Horizontal(id="top"):
+            yield Static("lapilli", id="brand")
+            yield TabStrip([f"{number} {name.title()}" for number, name in enumerate(PAGES, 1)], id="pages")
+            yield Static(id="activity")
+        yield DatasetsPage(id="datasets-page")
+        yield KeyBar()
+
+    def on_mount(self) -> None:
+        self._frame = self.screen
+        self._frame.query_one(DatasetsPage).enter()
+        self.call_after_refresh(self._begin)
+
+    async def _begin(self) -> None:
+        """What can wait until the first frame is on the screen."""
+        for fault in self.jobs.missed_faults():
+            self.tell(f"A job stopped while you were away: {fault}", "error")
+        import_module("lapilli.tui.pages.workflow")
+        LOADING.submit(import_module, "lapilli.tui.widgets.sheets_of_panels")
+        await self.poll()
+        self.set_interval(_POLL_SECONDS, self.poll)
+        self._frame.query_one(DatasetsPage).settle()
+
+    async def poll(self) -> None:
+        if await self.jobs.poll() and self.is_running:
+            self.announce()
+
+    def announce(self) -> None:
+        """Have everything on the screen catch up with the jobs."""
+        text = activity(self.jobs, brief=self.size.width < WIDE)
+        for label in self._frame.query("#activity").results(Static):
+            if (shown := str(label.content)) != text:
+                label.update(Content(text), layout=len(shown) != len(text))
+        self.changed.publish(None)
+
+    def tell(self, message: str, severity: SeverityLevel = "information") -> None:
+        self.notify(plain(message), severity=severity, timeout=12 if severity == "error" else 4, markup=False)
+
+    async def open(self, name: str) -> Any:
+        """Bring a page to the front, making it if this is its first showing."""
+        frame = self._frame
+        if not frame.query(f"#{name}-page"):
+            module = import_module(f"lapilli.tui.pages.{name if name not in PAGES[1:3] else 'workflow'}")
+            fresh = getattr(module, f"{name.title()}Page")(id=f"{name}-page")
+            fresh.display = False
+            await frame.mount(fresh, before=frame.query_one(KeyBar))
+        page = frame.query_one(f"#{name}-page", Page)
+        for other in frame.query(Page):
+            other.display = other is page
+        self.page_name = name
+        frame.query_one("#pages", TabStrip).show(active=[PAGES.index(name)])
+        page.enter()
+        return page
+
+    async def on_tab_strip_chosen(self, chosen: TabStrip.Chosen) -> None:
+        await self.open(PAGES[chosen.index])
+
+    async def action_open(self, name: str) -> None:
+        await self.open(name)
+
+    async def action_open_form(self, command: str) -> None:
+        (await self.open(command.split()[0])).choose(command)
+
+    def action_switch_theme(self) -> None:
+        self._wear(replace(self.look, light=not self.look.light))
+
+    def action_help(self) -> None:
+        from lapilli.tui.dialogs.help import Help
+
+        self.push_screen(Help(self.screen))
+
+    def action_palette(self) -> None:
+        from lapilli.tui.dialogs.palette import open_palette
+
+        open_palette(self)
+
+
+def run(project: Path) -> None:
+    folder: Path | None = project.resolve()
+    while folder:
+        app = Workbench(folder)
+        # Paths in forms then mean what they mean to the jobs, which start in the project.
+        os.chdir(app.project.root)
+        folder = app.run()
+    if app.return_code:
+        sys.exit(app.return_code)
+    if app.jobs.progress or app.jobs.launches:
+        print("Jobs go on in the background. Open lapilli here again, or see `lapilli runs list`.")

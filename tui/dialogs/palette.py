@@ -1,0 +1,31 @@
+"""Every action that can be taken now, found by its name."""
+
+from typing import TYPE_CHECKING
+
+from textual.dom import DOMNode
+
+from lapilli.settings.commands import COMMANDS, settings_class
+from lapilli.tui.dialogs.help import own_keys
+from lapilli.tui.dialogs.prompt import Choice, Prompt, among
+
+if TYPE_CHECKING:
+    from lapilli.tui.app import Workbench
+
+
+def open_palette(app: "Workbench") -> None:
+    actions: dict[str, tuple[DOMNode, str, str]] = {
+        binding.tooltip or binding.description: (node, binding.action, app.get_key_display(binding))
+        for node, binding, _, _ in own_keys(app.screen)
+        if binding.action != "palette"
+    }
+    for command in COMMANDS:
+        about = (settings_class(command).__doc__ or "").partition("\n")[0]
+        actions[command.capitalize()] = app, f"open_form('{command}')", about
+
+    async def take(name: str | None) -> None:
+        if name in actions:
+            node, action, _ = actions[name]
+            await app.run_action(action, node)
+
+    choices = [Choice(name, detail=detail) for name, (_, _, detail) in actions.items()]
+    app.push_screen(Prompt("Commands", suggest=among(choices), placeholder="Type to search"), take)

@@ -1,0 +1,275 @@
+"""What has been typed into the forms, what is wrong with it, and the command that it makes."""
+
+import os
+from collections.abc import Mapping
+from contextlib import suppress
+from pathlib import Path
+from typing import Annotated, Any
+
+from pydantic import Field, ValidationError
+from pydantic.fields import FieldInfo
+
+from lapilli.core.errors import InputError
+from lapilli.datasets.files import read_json, write_json
+from lapilli.datasets.inputs import recorded_settings, resolve
+from lapilli.datasets.project import Project
+from lapilli.datasets.runs import Run, new_run_folder
+from lapilli.settings.base import Advanced, Checked, Commas, Input, flag, is_list, mark
+from lapilli.settings.commands import COMMANDS, settings_class
+from lapilli.tui.jobs import PRIVATE, Jobs
+
+SEPARATOR = ";"
+"""Between the values of a setting whose flag may be repeated."""
+
+KIND_OF_FIELD = {
+    "dem": "dem",
+    "sources": "sources",
+    "footprints": "footprints",
+    "assets": "assets",
+    "points": "survey",
+    "z0": "isopachs",
+    "series": "series",
+    "eruptions": "eruptions",
+}
+RUNS_OF_FIELD: dict[str, dict[str, tuple[str, ...]]] = {
+    "runout evaluate": {"prediction": ("runout run", "runout calibrate")},
+    "runout run": {
+        "base": ("runout run", "runout calibrate"),
+        "params": ("runout calibrate",),
+        "cover": ("thickness train", "thickness predict"),
+    },
+    "runout calibrate": {"params": ("runout calibrate",), "cover": ("thickness train", "thickness predict")},
+    "thickness train": {"tuning": ("thickness tune",)},
+    "thickness predict": {"run": ("thickness train",)},
+    "eruption forecast": {"run": ("eruption train", "eruption tune")},
+}
+"""The commands whose runs suit a setting."""
+_BROUGHT_BY_RUN = {"runout evaluate": {"dem"}, "thickness predict": {"z0"}}
+
+
+class Execution(Checked):
+    """How a job is run, which does not change its result."""
+
+    out: Annotated[str | None, Advanced()] = Field(
+        None,
+        title="Run name",
+        pattern=r"^\w[\w .-]*$",
+        description="A name for the run's folder: letters, digits, - and _. By default, its date and command.",
+    )
+    workers: Annotated[int | None, Advanced()] = Field(
+        None, ge=1, le=1024, description="Threads to compute with. By default, one for each core."
+    )
+    scheduler: Annotated[str | None, Advanced()] = Field(
+        None, description="Compute on the Dask cluster at this address, such as tcp://node1:8786."
+    )
+
+
+def is_repeated(field: FieldInfo) -> bool:
+    return is_list(field) and Commas not in field.metadata
+
+
+def as_typed(field: FieldInfo, value: Any) -> str:
+    """A value as it would be typed."""
+    if isinstance(value, list | tuple):
+        return (f"{SEPARATOR} " if is_repeated(field) else ",").join(as_typed(field, item) for item in value)
+    if isinstance(value, bool):
+        return "yes" if value else "no"
+    return "" if value is None else str(value).removesuffix(".0") if isinstance(value, float) else str(value)
+
+
+def items_of(text: str) -> list[str]:
+    return [item.strip() for item in text.split(SEPARATOR) if item.strip()]
+
+
+class Draft:
+    """One command's form. A field shows what was typed; or else what the project and its other forms suggest."""
+
+    def __init__(self, command: str, drafts: "Drafts") -> None:
+        self.command, self._drafts, self.project = command, drafts, drafts.project
+        self.model = settings_class(command)
+        self.fields = self.model.fields() | Execution.model_fields
+        self.typed: dict[str, str] = {}
+        self.texts: dict[str, str] = {}
+        self.supplied: dict[str, Any] = {}
+        """What datasets' roles, a file of parameters or a base run give for the empty fields."""
+        self.faults: dict[str | None, str] = {}
+        """By field. What belongs to no field is under None."""
+        self.tried = False
+        """Until a run has been asked for, a field that is merely empty is no fault."""
+
+    def set(self, texts: Mapping[str, str]) -> None:
+        self.typed |= texts
+        self._drafts.save()
+
+    def reset(self, name: str) -> None:
+        """Empty a field; an empty one takes its suggestion again."""
+        if self.texts.get(name):
+            self.typed[name] = ""
+        else:
+            self.typed.pop(name, None)
+        self._drafts.save()
+
+    def take_run(self, run: Run) -> None:
+        """Fill in every field that the run's command shares with this one, as it was."""
+        recorded = recorded_settings(run, verify=False)
+        texts = {}
+        for name, field in self.model.fields().items():
+            if name in self._shared_with(run.command):
+                value = getattr(recorded, name)
+                if mark(field, Input) and value:
+                    value = [self._short(item) for item in (value if isinstance(value, list) else [value])]
+                texts[name] = (
+                    "" if value == field.get_default(call_default_factory=True) else as_typed(field, value)
+                )
+        self.set(texts | {"out": ""})
+        self.review()
+        # What is supplied must not change a setting that the run had at its default.
+        self.set(
+            {
+                name: as_typed(self.fields[name], getattr(recorded, name))
+                for name in texts
+                if name in self.supplied
+            }
+        )
+
+    def _short(self, reference: str) -> str:
+        """An absolute path as a dataset's name, a run's name or a path within the project."""
+        names = {self.project.locate(name): name for name in self.project.datasets}
+        path = Path(reference)
+        if reference in names or not path.is_relative_to(self.project.root):
+            return names.get(reference, reference)
+        return os.path.relpath(path, self.project.root)
+
+    def _shared_with(self, command: str) -> list[str]:
+        others = settings_class(command).model_fields
+        return [
+            name
+            for name, field in self.model.model_fields.items()
+            if name in others and is_list(field) == is_list(others[name])
+        ]
+
+    def _suggestions(self) -> dict[str, str]:
+        if self.typed.get("base"):
+            return {}
+        found, datasets = {}, self.project.datasets.values()
+        uses_run = False
+        for name, commands in RUNS_OF_FIELD.get(self.command, {}).items():
+            if name in self.fields and self.fields[name].is_required():
+                uses_run = True
+                if latest := self._drafts.jobs.finished(*commands):
+                    found[name] = latest[0].name
+        offered = (KIND_OF_FIELD.keys() & self.fields.keys()) - _BROUGHT_BY_RUN.get(self.command, set())
+        for name in offered:
+            if (
+                len(fitting := [dataset.name for dataset in datasets if dataset.kind == KIND_OF_FIELD[name]])
+                == 1
+            ):
+                found[name] = fitting[0]
+        # A workflow's later forms start from its first, though not where a trained model knows better.
+        first = next(command for command in COMMANDS if command.split()[0] == self.command.split()[0])
+        if first != self.command:
+            origin = self._drafts[first]
+            for name in set(self._shared_with(first)) & origin.typed.keys():
+                same = origin.fields[name].description == self.fields[name].description
+                if name in offered or (same and not uses_run):
+                    found[name] = origin.typed[name]
+        return found
+
+    def _values(self) -> dict[str, Any]:
+        return {
+            name: items_of(text)
+            if is_repeated(field)
+            else text == "yes"
+            if field.annotation is bool
+            else text
+            for name, field in self.model.fields().items()
+            if (text := self.texts.get(name))
+        }
+
+    def review(self) -> None:
+        """Work out what each field holds, and find every fault that needs no data to be read."""
+        self.faults, self.texts, self.supplied = {}, dict(self.typed), {}
+        try:
+            self.texts = self._suggestions() | self.typed
+        except InputError as fault:
+            self.faults[None] = str(fault)
+            return
+        values = self._values()
+        for name in [name for name in values if mark(self.fields[name], Input)]:
+            for item in items_of(self.texts[name]):
+                self.supplied = self.project.roles(item) | self.supplied
+            if (problem := self._resolve({name: values[name]})) and problem.setting == name:
+                self.blame(problem)
+        how = {name: self.texts[name] for name in Execution.model_fields if self.texts.get(name)}
+        # Resolving stops at the first fault, so the fields' own rules are applied apart from it.
+        for model, given in ((self.model, values), (Execution, how)):
+            try:
+                model.model_validate(given)
+            except ValidationError as error:
+                for problem in (model.explain(item) for item in error.errors() if item["loc"]):
+                    if problem.setting in given:
+                        self.blame(problem)
+        if (problem := self._resolve(values)) and (self.tried or problem.setting in values):
+            self.blame(problem)
+
+    def _resolve(self, values: dict[str, Any]) -> InputError | None:
+        try:
+            settings = resolve(self.model, values, self.project)
+        except InputError as fault:
+            return fault
+        self.supplied |= {name: getattr(settings, name) for name in settings.model_fields_set - values.keys()}
+        return None
+
+    def blame(self, fault: InputError) -> None:
+        self.faults.setdefault(fault.setting if fault.setting in self.fields else None, str(fault))
+
+    def located(self, name: str) -> list[str]:
+        """The files that a field names."""
+        items = items_of(self.texts.get(name, "")) if name not in self.faults else []
+        return [
+            self.project.locate(item) or str(self.project.root / Path(item).expanduser()) for item in items
+        ]
+
+    def arguments(self, folder: Path | None = None) -> list[str]:
+        """The command as typed, even if it is not yet complete."""
+        # Text never equals a numeric default, so a value that is meant to overrule a file or a role is kept.
+        unset = {
+            name: field.get_default(call_default_factory=True) for name, field in self.model.fields().items()
+        }
+        values = self._values()
+        own = self.model.model_construct(set(values), **unset | values).arguments()
+        how = {name: self.texts.get(name) for name in Execution.model_fields}
+        if folder or how["out"]:
+            how["out"] = os.path.relpath(folder or self.folder(), self.project.root)
+        flags = [word for name, text in how.items() if text for word in (flag(name), text)]
+        split = own.index("--") if "--" in own else len(own)
+        return [*self.command.split(), *own[:split], *flags, *own[split:]]
+
+    def folder(self) -> Path:
+        name = self.texts.get("out")
+        return self.project.runs_folder / name if name else new_run_folder(self.project, self.command)
+
+
+class Drafts:
+    """The forms of a project. They are kept on disk, so that a dropped link loses nothing typed."""
+
+    def __init__(self, project: Project, jobs: Jobs) -> None:
+        self.project, self.jobs = project, jobs
+        self._file = project.root / PRIVATE / "forms.json"
+        self._drafts: dict[str, Draft] = {}
+        self._stored: dict[str, Any] = {}
+        with suppress(InputError, TypeError, ValueError):
+            self._stored = {command: dict(texts) for command, texts in dict(read_json(self._file)).items()}
+
+    def __getitem__(self, command: str) -> Draft:
+        if command not in self._drafts:
+            draft = self._drafts[command] = Draft(command, self)
+            stored = self._stored.get(command, {})
+            draft.typed = {name: str(text) for name, text in stored.items() if name in draft.fields}
+        return self._drafts[command]
+
+    def save(self) -> None:
+        # A project that can only be read can still be looked at.
+        with suppress(OSError):
+            self._file.parent.mkdir(exist_ok=True)
+            write_json(self._file, self._stored | {name: draft.typed for name, draft in self._drafts.items()})

@@ -1,0 +1,112 @@
+"""The help and the suggestions with which a field is edited."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any, Literal, get_args, get_origin
+
+from pydantic.fields import FieldInfo
+
+from lapilli.datasets.project import FORMAT_OF
+from lapilli.datasets.runs import Run
+from lapilli.settings.base import Input, Unit, is_list, mark
+from lapilli.tui.dialogs.files import files
+from lapilli.tui.dialogs.prompt import Choice, Prompt, matching
+from lapilli.tui.forms.draft import KIND_OF_FIELD, RUNS_OF_FIELD, SEPARATOR, Draft, as_typed, is_repeated
+from lapilli.tui.widgets.fields import label_of
+
+COLUMN_FIELDS = (
+    "target",
+    "x",
+    "y",
+    "z0",
+    "slope",
+    "profile_curvature",
+    "predictors",
+    "variables",
+    "time",
+    "state",
+)
+_BOUNDS = {"ge": "at least", "gt": "above", "le": "at most", "lt": "below"}
+
+
+def label(name: str, field: FieldInfo) -> str:
+    return field.title or label_of(name)
+
+
+def unit_of(field: FieldInfo) -> str:
+    unit = mark(field, Unit)
+    return "" if unit is None else unit.symbol.lower() if unit.symbol.isupper() else unit.symbol
+
+
+def fallback(draft: Draft, name: str) -> str:
+    """What applies while the field is empty: what the inputs supply, or the default."""
+    field = draft.fields[name]
+    default = None if field.is_required() else field.get_default(call_default_factory=True)
+    return as_typed(field, draft.supplied.get(name, default))
+
+
+def help_of(draft: Draft, name: str) -> str:
+    field = draft.fields[name]
+    bounds = [
+        f"{words} {getattr(item, bound):,.10g}"
+        for bound, words in _BOUNDS.items()
+        for item in field.metadata
+        if hasattr(item, bound) and abs(getattr(item, bound)) < 1e20
+    ]
+    parts = [field.description or ""]
+    if bounds:
+        parts.append(f"{' and '.join(bounds).capitalize()} {unit_of(field)}".strip() + ".")
+    if text := fallback(draft, name):
+        parts.append(f"{'The inputs give' if name in draft.supplied else 'Default'} {text}.")
+    return " ".join(parts)
+
+
+def _literals(annotation: Any) -> list[str]:
+    if get_origin(annotation) is Literal:
+        return [str(value) for value in get_args(annotation)]
+    return [value for inner in get_args(annotation) for value in _literals(inner)]
+
+
+def _inputs(draft: Draft, name: str, kind: Input, runs: Sequence[Run]) -> list[Choice]:
+    """The datasets and runs that suit a field, the likeliest first."""
+    wanted = KIND_OF_FIELD.get(name)
+    datasets = sorted(draft.project.datasets.values(), key=lambda dataset: dataset.kind != wanted)
+    suitable = [
+        Choice(dataset.name, detail=f"dataset, {dataset.kind}")
+        for dataset in datasets
+        if dataset.kind == wanted or FORMAT_OF.get(dataset.kind) in kind.kinds
+    ]
+    commands = RUNS_OF_FIELD.get(draft.command, {}).get(name)
+    finished = [
+        Choice(run.name, detail=f"run, {run.command}")
+        for run in (runs if "run" in kind.kinds else ())
+        if run.status == "done" and (not commands or run.command in commands)
+    ]
+    return finished + suitable
+
+
+def prompt_for(draft: Draft, name: str, runs: Sequence[Run], columns: Sequence[str]) -> Prompt:
+    field, kind = draft.fields[name], mark(draft.fields[name], Input)
+    options = [Choice(value) for value in _literals(field.annotation)]
+    closed = bool(options)
+    options += [Choice(column, detail="column") for column in columns if name in COLUMN_FIELDS]
+    options += _inputs(draft, name, kind, runs) if kind and None not in draft.faults else []
+    separator = SEPARATOR if is_repeated(field) else "," if is_list(field) else None
+
+    def suggest(text: str) -> list[Choice]:
+        """Of several values, the last is completed."""
+        earlier, joint, last = text.rpartition(separator) if separator else ("", "", text)
+        last = last.lstrip()
+        found = matching(options, last) + (files(last) if kind else [])
+        return [replace(c, value=earlier + joint + c.value, label=c.label or c.value) for c in found]
+
+    unit = unit_of(field)
+    return Prompt(
+        label(name, field) + (f" ({unit})" if unit else ""),
+        help_of(draft, name) + (f" Put {separator} between several." if separator else ""),
+        draft.texts.get(name, ""),
+        suggest if options or kind else None,
+        eager=closed or bool(kind and not kind.or_text),
+        fault=draft.faults.get(name, ""),
+        placeholder=fallback(draft, name),
+    )

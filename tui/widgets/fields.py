@@ -1,0 +1,45 @@
+"""Named values as rows of a list, each with its fault beneath it."""
+
+import textwrap
+from dataclasses import dataclass
+
+from textual.content import Content
+
+from lapilli.tui.words import fit, plain
+
+_LABEL_WIDTH = 22
+
+
+@dataclass(frozen=True)
+class FieldRow:
+    label: str
+    value: str = ""
+    fallback: str = ""
+    """What applies while no value is given."""
+    unit: str = ""
+    fault: str = ""
+    required: bool = False
+
+    def content(self, width: int) -> Content:
+        left = min(_LABEL_WIDTH, width * 4 // 9)
+        unit = f" {self.unit}" if self.unit and (self.value or self.fallback) else ""
+        text = self.value or self.fallback or ("required" if self.required else "–")
+        style = "bold $accent" if self.value else "$warning" if text == "required" else "$faint"
+        # A long label may take the room that a short value leaves.
+        left = max(left, min(len(self.label) + 1, width - len(text + unit) - 1))
+        shown = fit(text, width - left - 1 - len(unit), keep_end=True).rstrip()
+        fault = textwrap.fill(plain(self.fault), width, initial_indent=" ✗ ", subsequent_indent="   ")
+        return Content.assemble(
+            fit(f" {self.label}", left) + " ",
+            (shown, style),
+            (unit, "$faint"),
+            (f"\n{fault}" if fault else "", "$error"),
+        )
+
+
+def label_of(name: str) -> str:
+    """
+    >>> label_of("source_size"), label_of("dem")
+    ('Source size', 'DEM')
+    """
+    return name.upper() if name in ("dem", "crs") else name.replace("_", " ").capitalize()

@@ -1,0 +1,195 @@
+"""A pane of titled panels, in which maps come alive."""
+
+from collections.abc import Callable, Sequence
+from typing import TYPE_CHECKING, ClassVar
+
+from textual.app import ComposeResult
+from textual.binding import Binding, BindingType
+from textual.content import Content
+from textual.widgets import Static
+
+from lapilli.tui.background import load
+from lapilli.tui.widgets.drawing import ChartView
+from lapilli.tui.widgets.part import Part
+from lapilli.tui.widgets.strips import TabStrip
+from lapilli.tui.words import plain
+
+if TYPE_CHECKING:
+    from lapilli.charts.panels import Panel
+    from lapilli.tui.widgets.map_view import MapView
+
+_MAP_ACTIONS = ("pan", "zoom", "fit", "layers", "next_layer", "pick")
+
+
+class Viewer(Part, can_focus=True):
+    HELP = (
+        "Each tab is a panel; a large pane shows several at once. On a map, the line at the bottom gives "
+        "the coordinates and values under the cursor. The mouse points, drags and zooms too."
+    )
+    BINDINGS: ClassVar[list[BindingType]] = [
+        Binding("up", "arrow(0, -1)", "Move", key_display="arrows", tooltip="Scroll, or move the cursor"),
+        Binding("down", "arrow(0, 1)", show=False),
+        Binding("left", "arrow(-1, 0)", show=False),
+        Binding("right", "arrow(1, 0)", show=False),
+        Binding("pagedown", "page(1)", "Scroll a page", show=False),
+        Binding("pageup", "page(-1)", show=False),
+        Binding("h,shift+left", "pan(-1, 0)", "Pan", key_display="hjkl", tooltip="Pan; or shift and arrows"),
+        Binding("j,shift+down", "pan(0, 1)", show=False),
+        Binding("k,shift+up", "pan(0, -1)", show=False),
+        Binding("l,shift+right", "pan(1, 0)", show=False),
+        Binding("plus,equals_sign", "zoom(True)", "Zoom", key_display="+ -", tooltip="Zoom in; - zooms out"),
+        Binding("minus", "zoom(False)", show=False),
+        Binding("0", "fit", "Fit the map to the pane", show=False),
+        Binding("v", "layers", "Layers", tooltip="Switch layers on and off"),
+        Binding("n", "next_layer", "Show the next layer alone", show=False),
+        Binding("enter,space", "pick", show=False),
+    ]
+
+    def __init__(self, id: str | None = None) -> None:
+        super().__init__(id=id, classes="pane")
+        self.panels: Sequence[Panel] = ()
+        self.place = 0
+        self.subject: object = None
+        self.map_view: MapView | None = None
+        self._caption, self._tabs, self._charts = Static(classes="caption"), TabStrip(), ChartView()
+        self._caption.display = self._tabs.display = False
+        self._chosen: str | None = None
+        self._map_subject: object = None
+
+    def compose(self) -> ComposeResult:
+        yield from (self._caption, self._tabs, self._charts)
+
+    @property
+    def live_map(self) -> "MapView | None":
+        return self.map_view if self.map_view and self.map_view.display and self.map_view.map else None
+
+    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
+        return action not in _MAP_ACTIONS or bool(self.map_view and self.map_view.display)
+
+    def set_title(self, title: str) -> None:
+        if (title := plain(title)) != getattr(self, "_title", None):
+            self._title = title
+            self.border_title = Content(title)
+
+    def set_caption(self, caption: Content | str) -> None:
+        """A few lines above the panels."""
+        text, before = Content(caption) if isinstance(caption, str) else caption, self._caption.content
+        if isinstance(before, Content) and text.is_same(before):
+            return
+        width = max(self._caption.size.width, 1)
+        heights = [
+            [line.cell_length // width for line in item.split()] if isinstance(item, Content) else None
+            for item in (before, text)
+        ]
+        self._caption.update(text, layout=heights[0] != heights[1])
+        self._caption.display = bool(text)
+
+    def say(self, message: Content | str) -> None:
+        """Show words in place of panels."""
+        self.workers.cancel_group(self, "load")
+        self.show(())
+        self.set_caption(message)
+
+    def load(
+        self, panels: "Callable[[], Sequence[Panel]]", subject: object, first: str | None = None
+    ) -> None:
+        """Make panels off the main thread and show them."""
+        load(self, panels, lambda made: self.show(made, subject, first), self.fail)
+
+    def fail(self, message: str) -> None:
+        self.say(Content.styled(f"✗ {plain(message)}", "$error"))
+
+    def show(self, panels: "Sequence[Panel]", subject: object = None, first: str | None = None) -> None:
+        """The tab that the user chose stays open if there is one of its title; else the one named `first`."""
+        titles = [panel.title for panel in panels]
+        self.place = next((titles.index(title) for title in (self._chosen, first) if title in titles), 0)
+        self.panels, self.subject = panels, subject
+        self._arrange()
+
+    def go_to(self, title: str | None) -> None:
+        self._chosen = title
+        self.show(self.panels, self.subject)
+
+    def step(self, direction: int) -> None:
+        if self.panels:
+            edge = self._tabs.active[-1 if direction > 0 else 0]
+            self._open((edge + direction) % len(self.panels))
+
+    def _open(self, place: int) -> None:
+        self._charts.scroll_home(animate=False)
+        self.place, self._chosen = place, self.panels[place].title
+        self._arrange()
+
+    def on_tab_strip_chosen(self, chosen: TabStrip.Chosen) -> None:
+        chosen.stop()
+        self._open(chosen.index)
+
+    def on_resize(self) -> None:
+        self._arrange()
+
+    def _arrange(self) -> None:
+        had_map = self.check_action("pan", ())
+        self._tabs.display = len(self.panels) > 1
+        self._caption.styles.max_height = "50%" if self.panels else "100%"
+        if not self.panels or not self.size.area:
+            self._charts.show(None)
+            if self.map_view and not self.panels:
+                self.map_view.display = False
+        else:
+            self._show_sheet()
+        if had_map != self.check_action("pan", ()):
+            self.refresh_bindings()
+
+    def _show_sheet(self) -> None:
+        from lapilli.tui.widgets.sheets_of_panels import MapView, sheet_of
+
+        height = self.size.height - self._tabs.display - self._caption.display * self._caption.size.height
+        sheet = sheet_of(self.panels, self.place, self.bench.charts, self.size.width - 1, height)
+        self._tabs.show([panel.title for panel in self.panels], sheet.places)
+        self._charts.display = sheet.charts is not None
+        self._charts.styles.height = sheet.rows if sheet.map else "1fr"
+        self._charts.show(sheet.charts)
+        if sheet.map and not self.map_view:
+            self.map_view = MapView()
+            self.mount(self.map_view)
+        if self.map_view:
+            self.map_view.display = sheet.map is not None
+            if sheet.map:
+                self.map_view.show(sheet.map, self.subject)
+
+    def action_arrow(self, across: int, down: int) -> None:
+        if chart := self.live_map:
+            chart.move_cursor(across, down)
+        elif across:
+            self.step(across)
+        else:
+            self._charts.scroll_relative(y=down, animate=False)
+
+    def action_page(self, direction: int) -> None:
+        self._charts.scroll_relative(y=direction * (self._charts.size.height - 1), animate=False)
+
+    def action_pan(self, across: int, down: int) -> None:
+        if chart := self.live_map:
+            chart.pan_page(across, down)
+
+    def action_zoom(self, inward: bool) -> None:
+        if chart := self.live_map:
+            chart.zoom(inward)
+
+    def action_fit(self) -> None:
+        if chart := self.live_map:
+            chart.fit()
+
+    def action_next_layer(self) -> None:
+        if chart := self.live_map:
+            chart.next_layer()
+
+    def action_pick(self) -> None:
+        if chart := self.live_map:
+            chart.pick()
+
+    def action_layers(self) -> None:
+        from lapilli.tui.dialogs.layers import Layers
+
+        if chart := self.live_map:
+            self.app.push_screen(Layers(chart))
