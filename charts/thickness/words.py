@@ -37,7 +37,9 @@ def percent(share: float | None) -> str:
 
 def how_scored(summary: Summary) -> Text:
     bounds = [
-        f"{count:,} {side} bounds" for side in ("lower", "upper") if (count := summary[f"{side}_bounds"])
+        f"{count:,} {side} bound{'s' * (count > 1)}"
+        for side in ("lower", "upper")
+        if (count := summary[f"{side}_bounds"])
     ]
     points = f"{summary['points']:,} points" + (f" ({', '.join(bounds)})" if bounds else "")
     if summary["validation"] == "spatial":

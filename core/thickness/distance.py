@@ -11,13 +11,15 @@ from lapilli.core.grid import Floats
 from lapilli.core.thickness.combining import least_absolute_deviation
 
 INTERVAL = (0.05, 0.95)
-_LEAST_IN_CLASS = 120
+_LEAST_FOR_LIMITS = 120
+_HALF_TRUSTED = 800
+_NEGLIGIBLE = 0.02
 _MOST_PAIRED = 2000
 
 
-def _classes(distance: Floats, most: int) -> tuple[Floats, list[NDArray[np.intp]]]:
+def _classes(distance: Floats, most: int, least_points: int) -> tuple[Floats, list[NDArray[np.intp]]]:
     """Equal classes of distance: the middle of each, and its points."""
-    count = int(np.clip(len(distance) // _LEAST_IN_CLASS, 1, most)) if np.ptp(distance) else 1
+    count = int(np.clip(len(distance) // least_points, 1, most)) if np.ptp(distance) else 1
     classes = np.array_split(np.argsort(distance, kind="stable"), count)
     return np.array([np.median(distance[points]) for points in classes]), classes
 
@@ -35,16 +37,33 @@ class ByDistance:
         return np.column_stack([np.interp(logarithm, knots, column) for column in self.values.T])
 
 
+def _weights_by_score(predictions: Floats, measured: Floats) -> Floats:
+    """A weight falls by e for each standard error, roughly, by which a model's MAE exceeds the best."""
+    errors = np.abs(predictions - measured[:, None]).mean(axis=0)
+    weights = np.exp(-(errors - errors.min()) / (errors.min() or 1e-12) * np.sqrt(len(measured) / 2))
+    return weights / weights.sum()
+
+
+def _shrunk_weights(predictions: Floats, measured: Floats) -> Floats:
+    """Fitted weights are noisy on few points, so they lean towards those by score."""
+    trust = len(measured) / (len(measured) + _HALF_TRUSTED)
+    fitted = least_absolute_deviation(predictions, measured, convex=True).weights
+    weights = trust * fitted + (1 - trust) * _weights_by_score(predictions, measured)
+    weights[weights < _NEGLIGIBLE] = 0
+    return weights / weights.sum()
+
+
 def blend_weights(predictions: Floats, measured: Floats, distance: Floats) -> ByDistance:
-    """Convex LAD weights near to the measurements, and farther from them."""
-    middles, classes = _classes(distance, 3)
-    fits = (least_absolute_deviation(predictions[each], measured[each], convex=True) for each in classes)
-    return ByDistance(middles, np.array([fit.weights for fit in fits]))
+    """Positive weights that sum to 1, near to the measurements and farther from them."""
+    middles, classes = _classes(distance, 3, _HALF_TRUSTED)
+    return ByDistance(
+        middles, np.array([_shrunk_weights(predictions[each], measured[each]) for each in classes])
+    )
 
 
 def error_limits(errors: Floats, distance: Floats) -> ByDistance:
     """Conformal limits of held-out errors (Lei et al. 2018, doi:10.1080/01621459.2017.1307116)."""
-    middles, classes = _classes(distance, 5)
+    middles, classes = _classes(distance, 5, _LEAST_FOR_LIMITS)
     low, high = np.transpose([np.quantile(errors[each], INTERVAL, method="weibull") for each in classes])
     return ByDistance(middles, np.column_stack([np.minimum(low, 0), np.maximum(high, 0)]))
 

@@ -9,7 +9,7 @@ import numpy as np
 from lapilli.core.thickness.distance import error_correlation
 from lapilli.core.thickness.forest import importances
 from lapilli.core.thickness.members import SINGLE
-from lapilli.core.thickness.model import AUTO, SIGNIFICANT, Model
+from lapilli.core.thickness.model import AUTO, Model
 from lapilli.core.thickness.sites import Recipe, Survey
 from lapilli.core.thickness.tuning import Problem
 from lapilli.core.thickness.validation import Validation
@@ -17,6 +17,7 @@ from lapilli.core.thickness.validation import Validation
 Rows = list[dict[str, Any]]
 _MOST_RANKING_TREES = 200
 _SUSPECT = 0.97
+_SIGNIFICANT = 0.05
 
 
 def suspects(survey: Survey, names: Iterable[str]) -> list[str]:
@@ -111,9 +112,9 @@ def verdict(leaderboard: Rows, name: str) -> str:
     if not any(row["skill"] > 0 for row in leaderboard):
         return "Nothing beats the plain median of the measurements: these models say no more than it does."
     row = next(row for row in leaderboard if row["model"] == name)
-    if row["skill"] > 0 and row["p_against_median"] < SIGNIFICANT:
+    if row["skill"] > 0 and row["p_against_median"] < _SIGNIFICANT:
         return f"The model's error is {row['skill']:.0%} below the plain median's, which is more than chance."
-    if not any(other["skill"] > 0 and other["p_against_median"] < SIGNIFICANT for other in leaderboard):
+    if not any(other["skill"] > 0 and other["p_against_median"] < _SIGNIFICANT for other in leaderboard):
         return "Nothing beats the plain median by more than chance. Do not trust the pattern of a map."
     if row["skill"] > 0:
         return f"The model's error is {row['skill']:.0%} below the plain median's, but that could be chance."

@@ -13,7 +13,6 @@ from lapilli.core.thickness.trees import Trees
 _KNOTS = 32
 _FULL = 255
 """A leaf's distribution is stored in bytes and summed in 16 bits, which allows 257 trees."""
-_MOST_DRAWN = 10_000
 _MOST_PERMUTED = 400
 
 
@@ -80,11 +79,7 @@ class QuantileForest:
 
     @classmethod
     def fit(cls, predictors: Matrix, target: Floats, growth: Growth, seed: int) -> "QuantileForest":
-        growth = replace(
-            growth,
-            trees=min(growth.trees, 2**16 // _FULL),
-            sample_fraction=min(growth.sample_fraction, _MOST_DRAWN / len(target)),
-        )
+        growth = replace(growth, trees=min(growth.trees, 2**16 // _FULL))
         trees = Forest.fit(predictors, target, growth, seed).trees
         knots = _knots(target)
         position = np.interp(target, knots, np.arange(_KNOTS))

@@ -15,6 +15,8 @@ Matrix = NDArray[np.float32]
 Indices = NDArray[np.int32]
 
 LEAF = -1
+MOST_DRAWN = 10_000
+"""Points for one tree, so that a forest's size and time stay bounded on a large survey."""
 
 
 @dataclass(frozen=True)
@@ -54,7 +56,7 @@ def grow_trees(predictors: Matrix, target: Floats, growth: Growth, seed: int) ->
     target = np.array(target, dtype=float)
     order = np.argsort(predictors, axis=1, kind="stable").astype(np.uint32)
     count = len(target)
-    drawn = max(1, round(growth.sample_fraction * count))
+    drawn = min(max(1, round(growth.sample_fraction * count)), MOST_DRAWN)
     mtry = min(growth.mtry, len(predictors))
     random = np.random.default_rng(seed)
     for _ in range(growth.trees):

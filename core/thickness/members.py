@@ -22,13 +22,13 @@ SINGLE = ("median", *PAPER, "quantile_forest", "kriging")
 SPREAD = "spread"
 """Beside the models' predictions: the quantile forest's 10 to 90 % range, on the transformed scale."""
 
-_TURNS = np.radians([0, 30, 60, 90, 120, 150])
+_TURNS = np.radians(np.arange(0, 180, 11.25))
 
 
 def left_out(sites: Sites, recipe: Recipe) -> dict[str, str]:
     """The models that cannot be fitted, each with the reason."""
     reasons = {
-        name: "needs " + " and ".join(need.replace("_", " ") for need in missing)
+        name: "needs " + ", ".join(missing).replace("_", " ")
         for name, needs in empirical.NEEDS.items()
         if (missing := [need for need in needs if need not in sites.columns])
     }
@@ -40,7 +40,7 @@ def left_out(sites: Sites, recipe: Recipe) -> dict[str, str]:
 
 
 def with_coordinates(sites: Sites, predictors: tuple[str, ...], origin: Floats) -> Matrix:
-    """The predictors, and position along six directions, so that splits need not follow the map's axes."""
+    """The predictors, and position along 16 directions, so that splits need not follow the map's axes."""
     if sites.position is None:
         return sites.matrix(predictors)
     x, y = (sites.position - origin).T
@@ -103,7 +103,7 @@ class Members:
             forest = Forest.fit(sites.matrix(recipe.forest_predictors), thickness, growth, recipe.seed)
         if sites.position is not None and prepared.covariance:
             kriging = Kriging.fit(sites.position, predictors, scaled, prepared.standard, prepared.covariance)
-        growth = Growth(min(200, most_trees), max(len(located) // 2, 2), 6, False, 0.9, random_cuts=True)
+        growth = Growth(min(200, most_trees), max(len(located) // 3, 2), 8, False, 0.9, random_cuts=True)
         missing = left_out(sites, recipe)
         return cls(
             recipe=recipe,

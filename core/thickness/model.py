@@ -28,7 +28,7 @@ AUTO = "auto"
 UNSUPPORTED, TESTED, NEAR = 0, 1, 2
 SUPPORT_NAMES = ("unsupported", "within tested distance", "near measurements")
 FEWEST_POINTS = 20
-SIGNIFICANT = 0.05
+_DECISIVE = 0.01
 _MARGIN = 0.25
 """A predictor is novel this far beyond the measured values, as a share of their range."""
 _UNBOUNDED = ("flow_accumulation", "sti", "spi", "twi", "curvature", "plan_curvature", "profile_curvature")
@@ -71,7 +71,7 @@ def settle(survey: Survey, recipe: Recipe) -> Recipe:
 def _choose(losses: dict[str, Floats], blocks: Labels) -> str:
     """The blend, unless another model is better beyond chance: a narrow win among a dozen is mostly luck."""
     best = min(losses, key=lambda name: losses[name].mean())
-    return best if equal_accuracy(losses[best], losses[BLEND], blocks).p_value < SIGNIFICANT else BLEND
+    return best if equal_accuracy(losses[best], losses[BLEND], blocks).p_value < _DECISIVE else BLEND
 
 
 @dataclass(frozen=True)

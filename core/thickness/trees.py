@@ -56,7 +56,7 @@ class Trees:
             batch = np.ascontiguousarray(predictors[:, points], dtype=np.float32)
             count = batch.shape[1]
             lowest, highest = batch.min(axis=1), batch.max(axis=1)
-            lists, stack = np.empty((2, count + 1), np.uint16), np.empty((count + 1, 3), np.uint32)
+            lists, stack = np.empty(2 * count, np.uint16), np.empty((count + 1, 3), np.uint32)
             step = 8 * _BATCH // count
             for tree in range(0, len(self.roots), step):
                 roots = self.roots[tree : tree + step]
@@ -84,12 +84,14 @@ def _descend(
     batch: Matrix, lowest: NDArray[np.float32], highest: NDArray[np.float32],
     lists: NDArray[np.uint16], stack: NDArray[np.uint32], reached: NDArray[np.uint32],
 ) -> None:  # fmt: skip
-    """Split the list of points at each node without a branch, which a walk of one point would mispredict."""
+    """Split the list of points at each node without a branch, which a walk of one point would mispredict.
+
+    A split copies the points to the other half of `lists`: those below from the front, the rest from the back.
+    """
     zero, one, count = np.uint64(0), np.uint64(1), np.uint64(batch.shape[1])
-    points, spare = lists[0], lists[1]
     for tree in range(len(roots)):
         for i in range(zero, count):
-            points[i] = i
+            lists[i] = i
         stack[0, 0], stack[0, 1], stack[0, 2], depth = roots[tree], 0, count, 1
         while depth:
             depth -= 1
@@ -100,25 +102,25 @@ def _descend(
                 if highest[p] <= cut or lowest[p] > cut:
                     node = np.uint32(lower + (lowest[p] > cut))
                     continue
-                values, left, right = batch[p], first, zero
+                start = first + count if first < count else first - count
+                end, front, back = start + (last - first), start, start + (last - first) - one
                 for i in range(first, last):
-                    point = points[i]
-                    points[left] = spare[right] = point
-                    above = np.uint64(values[point] > cut)
-                    left += one - above
-                    right += above
-                for i in range(zero, right):
-                    points[left + i] = spare[i]
-                if left == first:
-                    node = np.uint32(lower + 1)
-                    continue
-                if right:
-                    stack[depth, 0], stack[depth, 1], stack[depth, 2] = lower + 1, left, last
+                    point = lists[i]
+                    lists[front] = lists[back] = point
+                    above = np.uint64(batch[p, point] > cut)
+                    front += one - above
+                    back -= above
+                if start < front < end:
+                    stack[depth, 0], stack[depth, 1], stack[depth, 2] = lower + 1, front, end
                     depth += 1
-                node, last = lower, left
+                node, first, last = (
+                    np.uint32(lower + (front == start)),
+                    start,
+                    end if front == start else front,
+                )
             leaf = child[node]
             for i in range(first, last):
-                reached[tree, points[i]] = leaf
+                reached[tree, lists[i]] = leaf
 
 
 @njit(cache=True, nogil=True)

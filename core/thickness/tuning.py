@@ -16,7 +16,7 @@ from lapilli.core.thickness.sites import Recipe, Survey
 from lapilli.core.work import SERIAL, Progress, Runner, quiet
 
 TREE_COUNTS = tuple(range(20, 1001, 20))
-_FEWEST_TREES = 100
+_FEWEST_TREES = 200
 """A smaller forest can have the least error only by luck."""
 _TREES_WITHIN_FOLD = 40
 
