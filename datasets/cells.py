@@ -21,7 +21,8 @@ WORKBOOK_SUFFIXES = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
 MOST_BYTES = 1_000_000_000
 """The largest text file, or workbook once unpacked."""
 _MEMORY_PER_BYTE = 14
-_MEMORY_PER_CELL = 80
+_MEMORY_PER_CELL = 100
+_MEMORY_PER_ROW = 300
 _ENCODINGS = ["utf_8", "utf_16", "cp1252"]
 _SEPARATORS = ("\t", ";", ",", "|", " ")
 _SMALLER = "Keep only the columns and rows that you need, or average them over longer times."
@@ -88,6 +89,9 @@ def read_text_cells(path: Path) -> Cells:
     try:
         declared = re.fullmatch(r'"?sep=(.)"?\s*', lines[0])
         separator = declared[1] if declared else _choose_separator(lines)
+        # Short cells take more memory than the size of the file suggests.
+        separators = text.count(separator) if separator != " " else 0
+        require_memory(separators * _MEMORY_PER_CELL + len(lines) * _MEMORY_PER_ROW, path.name, _SMALLER)
         reader = _split(["\n", *lines[1:]] if declared else lines, separator)
         for row in reader:
             rows.append(row)

@@ -43,7 +43,7 @@ _FEWEST_PITS = 20
 _KINDS_OF_FORMAT = {
     "raster": ("dem", "raster", "sources", "footprints"),
     "vector": ("sources", "footprints", "isopachs", "assets", "survey", "vector"),
-    "table": ("survey", "series", "eruptions", "table"),
+    "table": ("survey", "series", "eruptions", "sources", "assets", "table"),
     "parameters": ("parameters",),
 }
 # In order: a landslide_source is a source, and a dem_of_difference is no DEM.
@@ -129,7 +129,12 @@ def _read_table(path: Path, part: str | None, result: Inspection) -> None:
         part = max(tables, key=lambda sheet: len(tables[sheet].names))
         result.reference, result.table = _with_part(path, part), tables[part]
         result.problems.append(f"'{part}' is the widest of several sheets. Name another as FILE::SHEET.")
-    result.kind = result.kind or guess_table_kind(result.table)
+    guess = guess_table_kind(result.table)
+    if guess == "survey":
+        # Thicknesses from road cuts are no list of roads.
+        named = ("sources",) if thickness_column(result.table) else result.kinds
+        guess = _kind_by_name(result.reference, named) or guess
+    result.kind = result.kind or guess
 
 
 def _read_vector(path: Path, part: str | None, result: Inspection) -> None:

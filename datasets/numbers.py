@@ -18,6 +18,7 @@ MISSING = frozenset(
 )
 _MISSING_AS_TYPED = frozenset(case(mark) for mark in MISSING for case in (str.lower, str.upper, str.title))
 _NO_DATA_CODES = (-999, -999.25, -999.9, -999.99, -9999, -9999.9, -9999.99, -32768, -99999, -999999)
+_TRIMMINGS = re.compile(r"^\s*[<>~≤≥]|([kcm]?m|ft|%|°[CF]?|pp[mb])\s*$")
 _TYPOGRAPHY = str.maketrans({"−": "-", "–": "-", "\xa0": " ", "\u202f": " ", "\u2009": " ", "’": "'"})
 
 
@@ -49,6 +50,15 @@ def readings(cell: Any) -> dict[Mark, float]:
         for mark, spelling in _SPELLINGS.items()
         if spelling.fullmatch(text)
     }
+
+
+def meant_as_number(cell: Any) -> bool:
+    """Whether a cell is a number, or one with a unit or a sign of doubt that the user must deal with.
+
+    >>> [meant_as_number(cell) for cell in ("12 cm", "<0.1", "12 A")]
+    [True, True, False]
+    """
+    return bool(readings(_TRIMMINGS.sub("", cell) if isinstance(cell, str) else cell))
 
 
 def proven_marks(cells: Iterable[Any]) -> set[Mark]:

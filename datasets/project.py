@@ -36,7 +36,7 @@ FORMAT_OF = (
     | dict.fromkeys(("survey", "series", "eruptions", "table"), "table")
     | {"parameters": "parameters"}
 )
-"""The usual format of each kind. Sources and footprints may also be rasters, and a survey a point file."""
+"""The usual format of each kind. Some may also be in another, as sources in a raster or a table."""
 
 _NAME = re.compile(r"\w[\w .-]{0,79}")
 _LOCK_SECONDS = 10

@@ -15,7 +15,7 @@ from lapilli.settings.commands import COMMANDS, settings_class
 
 ROLES_OF_KIND = {
     "dem": ("height_unit",),
-    "sources": ("source_size",),
+    "sources": ("source_size", "source_depth"),
     "survey": ("target", "unit", "x", "y", "crs", "lower_bound", "upper_bound", "z0", "slope", "vent"),
     "series": ("time", "date_order", "state", "step", "stamps"),
     "eruptions": ("date_order", "types"),

@@ -196,6 +196,8 @@ def examine_table(
     checks = {
         "survey": [_examine_thickness] if positioned else [_examine_positions, _examine_thickness],
         "table": [_examine_positions] if "x" in roles else [],
+        "sources": [] if positioned else [_examine_positions],
+        "assets": [] if positioned else [_examine_positions],
         "series": [_examine_series],
         "eruptions": [_examine_eruptions],
     }

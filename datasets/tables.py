@@ -27,7 +27,14 @@ from lapilli.datasets.dates import (
 from lapilli.datasets.files import split_part
 from lapilli.datasets.layout import Row, filled, find_layout
 from lapilli.datasets.names import simplified, split_unit
-from lapilli.datasets.numbers import Mark, is_missing, no_data_codes, parse_numbers, proven_marks, readings
+from lapilli.datasets.numbers import (
+    Mark,
+    is_missing,
+    meant_as_number,
+    no_data_codes,
+    parse_numbers,
+    proven_marks,
+)
 
 __all__ = ["Table", "read_table", "sheet_names", "table_of"]
 
@@ -111,7 +118,7 @@ class Table:
             present = list(_spread([cell for cell in cells if not is_missing(cell)]))
         if not present:
             return "empty"
-        others = [cell for cell in present if not readings(cell)]
+        others = [cell for cell in present if not meant_as_number(cell)]
         if 2 * len(others) <= len(present):
             return "number"
         return "date" if 2 * sum(bool(written_stamp(cell)) for cell in others) >= len(others) else "text"

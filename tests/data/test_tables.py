@@ -131,6 +131,13 @@ def test_rows_of_data_are_never_taken_for_a_header_or_a_footer(table_from):
     assert table_from("date,101,102\n2020-01-01,1,2\n2020-01-02,3,4\n").names == ["date", "101", "102"]
 
 
+def test_numbers_with_units_are_not_passed_over_as_text(table_from):
+    table = table_from("x,h\n1,12 cm\n2,1.5 m\n")
+    assert table.kind("h") == "number"
+    with pytest.raises(InputError, match="'12 cm' is not a number"):
+        table.numbers("h")
+
+
 def test_what_is_left_out_or_renamed_is_noted(table_from):
     table = table_from("h,h,\n1,2,3\n# 7,7,7\n4,5,-9999\n")
     assert table.names == ["h", "h_2", "column_3"]
