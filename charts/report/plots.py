@@ -78,7 +78,9 @@ def _scale_axes(axes: Any, plot: Plot, dated: bool) -> None:
         else:
             plain_numbers(axis)
         if limits is not None and limits[0] != limits[1]:
-            axes.set(**{f"{name}lim": limits if name == "x" and dated else _widened(*limits, log)})
+            axes.set(
+                **{f"{name}lim": limits if name == "x" and dated else _widened(limits[0], limits[1], log)}
+            )
     # Shaded spans must not widen the view.
     axes.set_xlim(axes.get_xlim())
     if plot.square:
