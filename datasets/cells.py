@@ -16,6 +16,7 @@ from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook, Shee
 from lapilli.core.errors import InputError, listing
 from lapilli.datasets.layout import SAMPLE_ROWS, Row, filled, is_value, is_word
 from lapilli.datasets.limits import require_memory
+from lapilli.datasets.numbers import meant_as_number
 
 WORKBOOK_SUFFIXES = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
 MOST_BYTES = 1_000_000_000
@@ -58,8 +59,10 @@ def _merit(lines: Sequence[str], separator: str) -> tuple[bool, int, int]:
     width, alike = Counter(map(len, rows)).most_common(1)[0]
     if width < 2:
         return False, 0, 0
-    headed = any(len(row) > 1 and any(map(is_word, row)) for row in rows)
-    lengths = [len(cell.strip()) for row in rows[-20:] for cell in row if is_value(cell)]
+    headed = any(len(row) >= width and 2 * sum(map(is_word, row)) > len(row) for row in rows)
+    lengths = [
+        len(cell.strip()) for row in rows[-20:] for cell in row if meant_as_number(cell) or is_value(cell)
+    ]
     return headed, sum(lengths), alike
 
 
