@@ -83,7 +83,7 @@ def role_choices(kind: str, table: Table | None, positioned: bool) -> dict[str, 
     return found
 
 
-def _bounds(table: Table) -> dict[str, str]:
+def usual_bounds(table: Table) -> dict[str, str]:
     """Conditions such as note=partial, where a column of remarks holds a usual mark."""
     return {
         role: f"{name}={remark}"
@@ -109,5 +109,5 @@ def guess_roles(kind: str, table: Table, positioned: bool = False) -> dict[str, 
     if kind == "survey":
         target = columns.thickness_column(table) or _only_measurement(table, set(roles.values()))
         unit = table.unit(target) if target else None
-        roles = {"target": target, "unit": unit if unit in METRES_PER_UNIT else None} | roles | _bounds(table)
+        roles = {"target": target, "unit": unit if unit in METRES_PER_UNIT else None} | roles | usual_bounds(table)
     return {role: value for role, value in roles.items() if value}
