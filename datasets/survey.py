@@ -1,5 +1,6 @@
 """Reading field measurements with their predictors. Every row is used, or is listed with the reason."""
 
+import shlex
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -9,11 +10,12 @@ from numpy.typing import NDArray
 from lapilli.core.errors import InputError, listing
 from lapilli.core.grid import Floats, Raster
 from lapilli.core.thickness.blocks import Mask
-from lapilli.core.thickness.sites import AT_LEAST, AT_MOST, Sites, Survey
+from lapilli.core.thickness.sites import AT_LEAST, AT_MOST, Sites, Survey, is_placed
 from lapilli.core.thickness.units import METRES_PER_UNIT
 from lapilli.core.work import Note, no_note
 from lapilli.datasets.dem import read_dem
 from lapilli.datasets.names import simplified
+from lapilli.datasets.roles import usual_bounds
 from lapilli.datasets.tables import Table
 from lapilli.datasets.thickness_columns import Selection, read_column, select
 from lapilli.datasets.thickness_model import Origin
@@ -50,7 +52,8 @@ def _marked(tables: Sequence[Table], conditions: Sequence[str], setting: str) ->
                 matching = {text for text in set(texts) if _alike(text, value, wanted)}
                 mark |= [text in matching for text in texts]
                 seen |= set(texts)
-        if not any(_alike(text, value, wanted) for text in seen):
+        # A column of one value, such as 'total', is a survey with no such rows, and not a slip.
+        if len(seen) > 1 and not any(_alike(text, value, wanted) for text in seen):
             held = listing(f"'{text}'" for text in sorted(seen))
             raise InputError(f"No row has '{value}' in column '{column}'. It holds {held}.", setting)
     return marks
@@ -102,7 +105,7 @@ def require_positions(points: Points, purpose: str) -> Floats:
 
 def gaps(sites: Sites, columns: dict[str, str], has_dem: bool) -> dict[str, Mask]:
     """The sites that lack something, by the first reason for it."""
-    reasons = {} if sites.position is None else {"no coordinates": ~np.isfinite(sites.position).all(axis=1)}
+    reasons = {} if sites.position is None else {"no coordinates": ~is_placed(sites.position)}
     for name, values in sites.columns.items():
         source = SETTING_OF.get(name)
         what = "the DEM" if source == "dem" and has_dem else "the bands" if source == "bands" else f"'{name}'"
@@ -155,6 +158,12 @@ def _selection(settings: settings_of.Survey, files: Sequence[Points], note: Note
         )
         for each in chosen
     ]
+    for points in files if not (settings.lower_bound or settings.exclude) else ():
+        if condition := usual_bounds(points.table).get("lower_bound"):
+            note(
+                f"Rows with {condition} look like lower bounds. They are taken as exact, which makes the map "
+                f"thin, unless you give --lower-bound {shlex.quote(condition)}."
+            )
     table, used = files[0].table, (*reserved[0], *chosen[0].columns.values())
     unused = [name for name in table.names if name not in used and table.kind(name) == "number"]
     if unused and not settings.predictors:
@@ -196,6 +205,9 @@ def read_survey(settings: settings_of.Survey, note: Note = no_note) -> Fieldwork
         parts.append((Survey(sites, thickness, bound)[usable], table.source, table.rows[usable]))
         for text in table.notes:
             note(text)
+    survey = Survey.join([part for part, _, _ in parts])
+    if region.landscape.falls and not survey.sites.columns["z0"].any():
+        raise InputError("The isopachs enclose none of the points. Check the CRS of both.", "z0")
     origin = Origin(
         crs=frame.crs,
         typed_crs=typed_crs,
@@ -204,7 +216,7 @@ def read_survey(settings: settings_of.Survey, note: Note = no_note) -> Fieldwork
         vents=None if vents is None else vents.tolist(),
     )
     return Fieldwork(
-        Survey.join([survey for survey, _, _ in parts]),
+        survey,
         tuple(selections[0].predictors),
         origin,
         np.concatenate([np.full(len(rows), source) for _, source, rows in parts]),

@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 
 from lapilli.core.errors import InputError, listing
 from lapilli.core.grid import Floats, Grid
+from lapilli.core.thickness.sites import is_placed
 from lapilli.core.work import Note
 from lapilli.datasets.columns import coordinate_columns, in_degrees
 from lapilli.datasets.crs import (
@@ -46,9 +47,11 @@ def convert(position: Floats, source: str | None, target: str | None) -> Floats:
     """Rows of x and y in another CRS. Missing ones stay missing."""
     if source is None or target is None or same_crs(source, target):
         return position
-    known, moved = np.isfinite(position).all(axis=1), np.full(position.shape, np.nan)
+    known, moved = is_placed(position), np.full(position.shape, np.nan)
     if known.any():
-        moved[known] = np.column_stack(transform_points(*position[known].T, source, target, "crs"))
+        moved[known] = np.column_stack(
+            transform_points(position[known, 0], position[known, 1], source, target, "crs")
+        )
     return moved
 
 
@@ -120,7 +123,7 @@ def read_points(reference: str, sources: Sources, note: Note, setting: str) -> P
 
 def _on_grid(position: Floats, crs: str | None, grid: Grid) -> NDArray[np.bool_]:
     if crs and unit_length(crs) is None:
-        position = np.where((np.abs(position) <= (360, 90)).all(axis=1)[:, None], position, np.nan)
+        position = np.where(np.abs(position) <= (360, 90), position, np.nan)
     try:
         return grid.contains(*convert(position, crs, grid_crs(grid)).T)
     except InputError:
@@ -148,7 +151,7 @@ def _check_on_dem(points: Points, position: Floats, grid: Grid, note: Note) -> P
 
 
 def _check_alone(points: Points, position: Floats) -> None:
-    known = position[np.isfinite(position).all(axis=1)]
+    known = position[is_placed(position)]
     middle = np.median(known, axis=0)
     apart, mirrored = np.hypot(*(position - middle).T), np.hypot(*(position[:, ::-1] - middle).T)
     points.refuse_swapped(
@@ -173,7 +176,7 @@ def place(points: Points, grid: Grid | None, note: Note) -> Points:
     """The points with their CRS settled, once they are known to lie where they should."""
     if points.position is None:
         return points
-    if not np.isfinite(points.position).all(axis=1).any():
+    if not is_placed(points.position).any():
         raise points.table.fault(
             points.columns[0], np.ones(len(points.table), bool), "gives no position. Fill it in."
         )

@@ -40,7 +40,8 @@ def sample(rasters: Sequence[Sampled], position: Floats, crs: str | None) -> dic
             grid = file.grid
             if grid.crs not in converted:
                 converted[grid.crs] = convert(position, crs, grid.crs)
-            for points, rows, columns in by_tile(grid, *converted[grid.crs].T, _WINDOW):
+            x, y = converted[grid.crs].T
+            for points, rows, columns in by_tile(grid, x, y, _WINDOW):
                 top, left = rows.min(), columns.min()
                 window = file.read(slice(top, rows.max() + 1), slice(left, columns.max() + 1))
                 values[points] = window[rows - top, columns - left] * raster.scale + raster.offset

@@ -12,7 +12,7 @@ from lapilli.core.grid import Floats, Raster
 from lapilli.core.terrain.layers import LAYERS, OF_DRAINAGE, Terrain
 from lapilli.core.thickness.isopachs import Fall
 from lapilli.core.thickness.landscape import OF_VENTS, STREAM_CELLS, Landscape, Places, stream_cells
-from lapilli.core.thickness.sites import Sites
+from lapilli.core.thickness.sites import Sites, is_placed
 from lapilli.core.thickness.spectral import BANDS, INDICES
 from lapilli.core.thickness.units import METRES_PER_UNIT, conversion
 from lapilli.core.work import Note
@@ -163,7 +163,7 @@ class Region:
 
     def sites(self, position: Floats, crs: str | None) -> Sites:
         """The layers at points, some of which may have no position."""
-        known = np.isfinite(position).all(axis=1)
+        known = is_placed(position)
         found = self.landscape.sites(self.places(position[known], crs), self.names)
         columns = {name: np.full(len(known), np.nan, np.float32) for name in self.names}
         for name, values in found.columns.items():

@@ -62,7 +62,7 @@ def _maps(run: Run) -> list[Panel]:
         Layer(
             name,
             folder / f"{file}.tif",
-            summary["breaks"],
+            summary["breaks"][file],
             ramp="amount",
             unit=summary["unit"],
             reduce="nearest",

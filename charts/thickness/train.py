@@ -27,7 +27,7 @@ def panels(run: Run) -> list[Panel]:
     used = run.record["settings"].get("model", "auto")
     shown = [
         Panel("Leaderboard", _scores(summary, used)),
-        Panel("Measured and predicted", _scatter(points, summary), brief=False),
+        Panel("Measured and predicted", _scatter(points, summary["unit"], used), brief=False),
         Panel("Distributions", _distributions(points, summary), brief=False),
         Panel("Weights", _weights(summary), brief=False),
         Panel("Equal accuracy tests", _tests(summary), brief=False),
@@ -66,8 +66,8 @@ def _importance(summary: Summary) -> RenderableType:
     return Beside(charts, ("By permutation", "By impurity"))
 
 
-def _scatter(points: Points, summary: Summary) -> Plot:
-    measured, predicted, unit = points["measured"], points["auto"], summary["unit"]
+def _scatter(points: Points, unit: str, used: str) -> Plot:
+    measured, predicted = points["measured"], points[used]
     top = float(max(measured.max(), predicted.max())) or 1.0
     series = [Series([0, top], [0, top], colour="grey")]
     for bound, name, colour in (

@@ -35,6 +35,9 @@ def compute(settings: ThicknessTrain, job: Job) -> dict[str, Any]:
     model, validation = train(plan, Resuming(job, "split"), job.progress)
 
     job.progress("Ranking the predictors")
+    length, share = findings.correlation_of_errors(validation, model)
+    if settings.model != AUTO:
+        del validation.predictions[AUTO]
     tables = {
         "leaderboard": validation.leaderboard(),
         "weights": findings.weights(model),
@@ -48,7 +51,6 @@ def compute(settings: ThicknessTrain, job: Job) -> dict[str, Any]:
     _write_points(job, work, validation)
     scored = AUTO if settings.model == AUTO else model.chosen
     scores = next(row for row in tables["leaderboard"] if row["model"] == scored)
-    length, share = findings.correlation_of_errors(validation, model)
     return describe_survey(work, plan.recipe, len(plan.tests)) | {
         "model": model.chosen,
         "mae": scores["mae"],

@@ -4,7 +4,6 @@ from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 
 import numpy as np
-from numpy.typing import NDArray
 from scipy.spatial import KDTree
 
 from lapilli.core.grid import Floats
@@ -103,7 +102,7 @@ class Combinations:
     def needs(self, name: str) -> tuple[str, ...]:
         """The single models that a model is made from."""
         if name == BLEND:
-            used: NDArray[np.bool_] = self.blend.values.any(axis=0)
+            used = self.blend.values.max(axis=0)
             return tuple(single for single, weighs in zip(self.blended, used, strict=True) if weighs)
         return self.members if name in self.schemes else (name,)
 

@@ -7,8 +7,8 @@ from scipy.optimize import nnls
 
 from lapilli.core.grid import Floats
 
-_ITERATIONS = 60
-_SETTLED = 1e-5
+_ITERATIONS = 100
+_SETTLED = 1e-6
 
 
 @dataclass(frozen=True)
@@ -50,7 +50,7 @@ def least_absolute_deviation(predictions: Floats, measured: Floats, convex: bool
         if deviations.sum() >= before * (1 - _SETTLED):
             break
         emphasis, before = 1 / np.maximum(deviations, floor), deviations.sum()
-    return Weights(0.0, weights)
+    return Weights(0.0, weights.astype(float))
 
 
 def _ridged(products: Floats) -> Floats:

@@ -91,7 +91,7 @@ def accuracy_tests(validation: Validation) -> Rows:
             "p_value": p,
         }
         for other in ranked
-        if other != best
+        if other not in (best, AUTO)
         for power, loss in ((1, "absolute"), (2, "squared"))
         for mean, error, p in [validation.compare(best, other, power)]
     ]

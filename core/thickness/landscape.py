@@ -48,7 +48,9 @@ class Landscape:
         position, (x, y) = places.position, places.position.T
         columns: dict[str, NDArray[np.floating]] = dict(places.sampled)
         if self.terrain:
-            columns |= self.terrain.at(*places.on_dem.T, [name for name in names if name in LAYERS])
+            columns |= self.terrain.at(
+                places.on_dem[:, 0], places.on_dem[:, 1], [n for n in names if n in LAYERS]
+            )
         if self.vents is not None:
             distance, nearest = KDTree(self.vents).query(position)
             # The sine and cosine of the bearing from the vent have no jump at north.

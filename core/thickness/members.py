@@ -130,7 +130,9 @@ class Members:
             results["sapt"] = empirical.sapt(z0, slope)
             results["sept"] = empirical.sept(z0, slope, conversion(self.recipe.unit, "cm"))
             if "gpt" in self.names:
-                results["gpt"] = empirical.gpt(z0, slope, columns["profile_curvature"], self.curvature_range)
+                results["gpt"] = empirical.gpt(
+                    z0, slope, columns["profile_curvature"].astype(float), self.curvature_range
+                )
         if self.stepwise and "stepwise" in wanted:
             results["stepwise"] = np.clip(self.stepwise.predict(predictors), 0, self.ceiling)
         if self.forest and "forest" in wanted:

@@ -13,6 +13,11 @@ from lapilli.core.thickness.growing import Growth, Matrix
 AT_LEAST, EXACT, AT_MOST = 1, 0, -1
 
 
+def is_placed(position: Floats) -> NDArray[np.bool_]:
+    """The rows that have both x and y."""
+    return np.isfinite(position[:, 0] + position[:, 1])
+
+
 @dataclass(frozen=True)
 class Sites:
     columns: Mapping[str, NDArray[np.floating]]
@@ -31,7 +36,7 @@ class Sites:
 
     @property
     def complete(self) -> NDArray[np.bool_]:
-        known = np.ones(len(self), bool) if self.position is None else np.isfinite(self.position.sum(axis=1))
+        known = np.ones(len(self), bool) if self.position is None else is_placed(self.position)
         for values in self.columns.values():
             known &= np.isfinite(values)
         return known

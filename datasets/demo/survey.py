@@ -1,5 +1,6 @@
 """A synthetic thickness survey for any DEM, with isopachs and satellite bands to match."""
 
+from dataclasses import replace
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -65,7 +66,7 @@ def _write_bands(path: Path, grid: Grid, vegetation: Floats, random: np.random.G
     wooded = padded[step // 2 :: step, step // 2 :: step]
     bands = np.multiply.outer(_BARE, 1 - wooded) + np.multiply.outer(_WOODED, wooded)
     stored = np.rint(10_000 * bands * random.normal(1, 0.03, bands.shape)).astype(np.uint16)
-    transform = Affine(*grid.transform) * Affine.scale(step)
+    transform = Affine(*replace(grid, step_x=step * grid.step_x, step_y=step * grid.step_y).transform)
     profile = {"count": len(BANDS), "height": wooded.shape[0], "width": wooded.shape[1], "dtype": "uint16"}
     with (
         whole(path) as scratch,

@@ -1,0 +1,95 @@
+"""`lapilli thickness predict --table`."""
+
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from lapilli.cli.job import Job
+from lapilli.cli.thickness.trained import Trained
+from lapilli.core.errors import InputError
+from lapilli.core.thickness.mapping import LAYER
+from lapilli.core.thickness.model import Model, Prediction
+from lapilli.core.thickness.sites import Sites
+from lapilli.core.thickness.tally import Tally
+from lapilli.datasets.crs import looks_like_degrees, unit_length
+from lapilli.datasets.dem import read_dem
+from lapilli.datasets.files import write_csv
+from lapilli.datasets.survey import gaps, join_columns, require_positions
+from lapilli.datasets.tables import Table
+from lapilli.datasets.thickness_columns import usual_column
+from lapilli.datasets.thickness_points import Points, place, read_points
+from lapilli.datasets.thickness_sources import is_file
+from lapilli.settings.thickness import Sources, ThicknessPredict
+
+_BATCH = 32_768
+
+
+def _read_points(reference: str, settings: ThicknessPredict, trained: Trained, job: Job) -> Points:
+    """Unless told otherwise, coordinates have the names and the CRS that they had in training."""
+    points, own = read_points(reference, settings, job.note, "table"), trained.recorded()
+    if not settings.x and own.x and own.y and points.table.find(own.x) and points.table.find(own.y):
+        points = read_points(reference, Sources(x=own.x, y=own.y, crs=settings.crs), job.note, "table")
+    if points.crs or points.position is None or settings.dem:
+        return points
+    typed, position = trained.origin.typed_crs, points.position
+    are_degrees = looks_like_degrees(*np.fmin.reduce(position), *np.fmax.reduce(position))
+    if unit_length(typed) is None:
+        return replace(points, crs=typed if are_degrees else trained.origin.crs)
+    return points if are_degrees else replace(points, crs=typed)
+
+
+def _columns(table: Table, settings: ThicknessPredict, trained: Trained) -> dict[str, str]:
+    """The inputs that were columns in training, and still are."""
+    found = {
+        name: table.find(own) or usual_column(table, name) for name, own in trained.origin.columns.items()
+    }
+    if settings.z0 and "z0" in trained.model.ranges:
+        found["z0"] = None if is_file(settings.z0[0]) else table.column(settings.z0[0], "z0")
+    return {name: column for name, column in found.items() if column}
+
+
+def _sites(points: Points, settings: ThicknessPredict, trained: Trained, job: Job) -> Sites:
+    """The table's rows with their predictors. The user is told of those that lack any."""
+    table, located = points.table, trained.model.position is not None
+    columns = _columns(table, settings, trained)
+    layers = [name for name in trained.model.ranges if name not in columns]
+    if located:
+        require_positions(points, "this model")
+    sources = Sources() if points.position is None else trained.sources(settings, layers)
+    dem = read_dem(sources.dem, job.note) if sources.dem else None
+    region = trained.region(sources, layers, dem, job.note)
+    points, z0_unit = place(points, dem.grid if dem else None, job.note), settings.z0_unit
+    sites = join_columns(region, points, columns, trained.unit, z0_unit or trained.recorded().z0_unit)
+    sites, explained = Sites(sites.columns, sites.position if located else None), np.zeros(len(table), bool)
+    for reason, rows in gaps(sites, columns, bool(dem)).items():
+        if (rows & ~explained).any():
+            job.note(f"{table.source}, {table.where(rows & ~explained)}: not predicted, {reason}.")
+        if (explained := explained | rows).all():
+            raise InputError(
+                f"No row of {table.source} can be predicted: {reason}. Check that input.", "table"
+            )
+    if sites.position is not None:
+        trained.frame.near(sites.position[~explained], f"The nearest row of {table.source}", "crs")
+    for text in table.notes:
+        job.note(text)
+    return sites
+
+
+def predict_table(reference: str, settings: ThicknessPredict, trained: Trained, job: Job) -> dict[str, Any]:
+    job.progress("Reading the points and their predictors")
+    points = _read_points(reference, settings, trained, job)
+    sites, parts = _sites(points, settings, trained, job), []
+    batches = [sites[first : first + _BATCH] for first in range(0, len(sites), _BATCH)]
+    for part in job.runner.map(Model.predict, trained.model, batches):
+        parts.append(part)
+        job.progress("Predicting", len(parts), len(batches))
+    predicted, tally = Prediction(*np.hstack(parts))._asdict(), Tally(len(sites))
+    tally.add(predicted)
+    position = {} if points.position is None else dict(zip("xy", points.position.T, strict=True))
+    results = {"row": points.table.rows, **position, **predicted}
+    results["support"] = np.array([None if np.isnan(code) else int(code) for code in predicted["support"]])
+    if settings.export_layers:
+        results |= {LAYER + name: values for name, values in sites.columns.items()}
+    write_csv(job.output("predictions.csv"), {name: values.tolist() for name, values in results.items()})
+    return {"kind": "table", "rows": len(sites)} | tally.summary()
