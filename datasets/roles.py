@@ -109,5 +109,9 @@ def guess_roles(kind: str, table: Table, positioned: bool = False) -> dict[str, 
     if kind == "survey":
         target = columns.thickness_column(table) or _only_measurement(table, set(roles.values()))
         unit = table.unit(target) if target else None
-        roles = {"target": target, "unit": unit if unit in METRES_PER_UNIT else None} | roles | usual_bounds(table)
+        roles = (
+            {"target": target, "unit": unit if unit in METRES_PER_UNIT else None}
+            | roles
+            | usual_bounds(table)
+        )
     return {role: value for role, value in roles.items() if value}
