@@ -116,7 +116,7 @@ def elsewhere():
             fogo,
             tephra | {"lower_bound": "notes=(GT)", "upper_bound": "notes=(LT)"},
         ),
-        "South Glacier": (2, glacier.glob("*.shp"), ice),
+        "South Glacier": (3, glacier.glob("*.shp"), ice),
     }
     for name, (seeds, files, settings) in cases.items():
         survey, recipe = read(*files, **settings)

@@ -39,7 +39,7 @@ class Fieldwork:
     """The file, row and reason of each that is not."""
 
 
-def _marked(tables: Sequence[Table], conditions: Sequence[str], setting: str) -> list[Mask]:
+def _marked(tables: Sequence[Table], conditions: Sequence[str], setting: str, note: Note) -> list[Mask]:
     """In each table, the rows that meet any of the conditions."""
     marks = [np.zeros(len(table), bool) for table in tables]
     for condition in conditions:
@@ -52,10 +52,13 @@ def _marked(tables: Sequence[Table], conditions: Sequence[str], setting: str) ->
                 matching = {text for text in set(texts) if _alike(text, value, wanted)}
                 mark |= [text in matching for text in texts]
                 seen |= set(texts)
-        # A column of one value, such as 'total', is a survey with no such rows, and not a slip.
-        if len(seen) > 1 and not any(_alike(text, value, wanted) for text in seen):
+        if not any(_alike(text, value, wanted) for text in seen):
             held = listing(f"'{text}'" for text in sorted(seen))
-            raise InputError(f"No row has '{value}' in column '{column}'. It holds {held}.", setting)
+            problem = f"No row has '{value}' in column '{column}'. It holds {held}."
+            # A column of one value, such as 'total', is a survey with no such rows, and not a slip.
+            if len(seen) > 1:
+                raise InputError(problem, setting)
+            note(problem)
     return marks
 
 
@@ -179,7 +182,7 @@ def read_survey(settings: settings_of.Survey, note: Note = no_note) -> Fieldwork
     selections = _selection(settings, files, note)
     marks = zip(
         *(
-            _marked(tables, getattr(settings, name), name)
+            _marked(tables, getattr(settings, name), name, note)
             for name in ("lower_bound", "upper_bound", "exclude")
         ),
         strict=True,

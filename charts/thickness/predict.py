@@ -11,11 +11,14 @@ from lapilli.charts.map import Map
 from lapilli.charts.panels import Panel
 from lapilli.charts.text import number, printable, table
 from lapilli.charts.thickness.words import Summary, figure, label, percent
+from lapilli.core.grid import Raster
 from lapilli.datasets.arrays import read_arrays
+from lapilli.datasets.rasters import open_raster
 from lapilli.datasets.runs import Run
 from lapilli.datasets.tables import read_table
 
 _LISTED = 15
+_VEIL_CELLS = 1000
 _FEW_POINTS = 60
 """More markers than this would hide the map under them."""
 
@@ -37,7 +40,8 @@ def _figures(summary: Summary) -> RenderableType:
         for name in ("minimum", "mean", "maximum")
     ]
     if "volume_m3" in summary:
-        rows.append(("Volume under the map, m³", number(float(f"{summary['volume_m3']:.3g}"), 0)))
+        for key, name in (("volume_m3", "Volume, m³"), ("supported_volume_m3", "Of it supported, m³")):
+            rows.append((name, number(float(f"{summary[key]:.3g}"), 0)))
     rows += [(name.capitalize(), percent(share)) for name, share in reversed(summary["support"].items())]
     verdict = [Text(printable(summary["verdict"]), "bold")] if summary["verdict"] else []
     return Group(*verdict, table(("", ""), rows))
@@ -54,6 +58,17 @@ def _rows(run: Run) -> RenderableType:
     heads = ("Row", f"Thickness {summary['unit']}", "5 %", "95 %", "Support")
     rows = table(heads, zip(top.text("row"), *columns, support, strict=True))
     return Group(rows, Text(f"predictions.csv has all {summary['rows']:,} rows."))
+
+
+def _unsupported(run: Run) -> Layer:
+    """A veil over the maps where they are guesswork, which would otherwise look as sure as the rest."""
+    with open_raster(run.folder / "support.tif") as file:
+        grid = file.grid
+        rows, columns = (min(size, _VEIL_CELLS) for size in grid.shape)
+        veil = np.where(file.read_reduced((rows, columns)) == 0, np.float32(1), np.float32(np.nan))
+    step_x, step_y = grid.step_x * grid.columns / columns, grid.step_y * grid.rows / rows
+    source = Raster(veil, replace(grid, rows=rows, columns=columns, step_x=step_x, step_y=step_y))
+    return Layer("Hidden", source, (1,), ("unsupported",), colours=("grey",), reduce="nearest")
 
 
 def _maps(run: Run) -> list[Panel]:
@@ -83,12 +98,14 @@ def _maps(run: Run) -> list[Panel]:
     markers = Markers(
         "Measurements", points["x"], points["y"], "ink", "·", visible=len(points["x"]) <= _FEW_POINTS
     )
+    veil = [_unsupported(run)] if summary["support"]["unsupported"] else []
     return [
         Panel(
             "Map" if shown is layers[0] else shown.name,
             Map(
                 folder / "terrain.tif",
-                [replace(layer, visible=layer is shown) for layer in layers],
+                [replace(layer, visible=layer is shown) for layer in layers]
+                + veil * (shown is not layers[-1]),
                 markers=[markers] if len(points["x"]) else [],
             ),
             brief=shown is layers[0],

@@ -79,8 +79,9 @@ def _on_grid(settings: ThicknessPredict, trained: Trained, job: Job) -> dict[str
         for name, edges in breaks.items():
             edges += tally.breaks(name)
     _write_backdrop(trained, dem, job)
-    volume = tally.total * METRES_PER_UNIT[unit] * dem.grid.cell_area
-    return {"kind": "grid", "volume_m3": volume} | tally.summary()
+    cubic = METRES_PER_UNIT[unit] * dem.grid.cell_area
+    volumes = {"volume_m3": tally.total * cubic, "supported_volume_m3": tally.supported_total * cubic}
+    return {"kind": "grid", **volumes} | tally.summary()
 
 
 def _write_backdrop(trained: Trained, dem: Raster, job: Job) -> None:
