@@ -13,7 +13,7 @@ from rich.segment import Segment
 from lapilli.charts.axis import round_step, short
 from lapilli.charts.canvas import Canvas, Key, emit, legend, scatter, trace
 from lapilli.charts.layers import Layer, Markers, Outline
-from lapilli.charts.look import Look, look_of
+from lapilli.charts.look import CYCLE, Look, look_of
 from lapilli.charts.surface import Source, Surface, surface_of
 from lapilli.core.grid import Floats, Grid
 
@@ -21,8 +21,10 @@ Bounds = tuple[float, float, float, float]
 """West, south, east and north."""
 Overlay = Layer | Outline | Markers
 
-_EXAGGERATION = 1.6
-_TERRAIN_GLYPHS = ":.  "
+_EXAGGERATION = 1.5
+_AMBIENT = 0.45
+"""Light that reaches slopes in shadow, so that their gullies still show."""
+_SHADOW = 0.68
 _PATTERNS = " ×·+"
 
 
@@ -36,7 +38,7 @@ def hillshade(heights: NDArray[np.float32], grid: Grid) -> Floats:
     rise_east = _EXAGGERATION * (east - west) / (2 * grid.cell_width)
     rise_south = _EXAGGERATION * (south - north) / (2 * grid.cell_height)
     light = (math.sqrt(0.5) + (rise_east + rise_south) / 2) / np.sqrt(1 + rise_east**2 + rise_south**2)
-    return np.where(np.isnan(centre), np.nan, light.clip(0, 1))
+    return np.where(np.isnan(centre), np.nan, ((light + _AMBIENT) / (1 + _AMBIENT)).clip(0, 1))
 
 
 @dataclass(frozen=True)
@@ -126,16 +128,20 @@ class Map:
     def values_in(self, cell: Grid, shown: Sequence[Overlay]) -> list[str]:
         """What the terrain and each layer hold in a one-cell grid, in words."""
         words = []
-        if self.terrain and np.isfinite(height := self.terrain.sample(cell, "nearest").item()):
-            words.append(f"elevation {height:,.0f}")
         for layer in shown:
             if isinstance(layer, Layer) and np.isfinite(value := layer.surface.sample(cell)).all():
                 if layer.colours:
                     words += [layer.class_labels()[index] for index in layer.classify(value)[0] if index >= 0]
                 else:
-                    many = layer.reduce == "max" and cell.step_y > 1.5 * layer.surface.grid.step_y
+                    many = (
+                        layer.reduce == "max"
+                        and cell.step_y > 1.5 * layer.surface.grid.step_y
+                        and value.item() != 0
+                    )
                     figure = short(float(f"{value.item():.4g}"))
                     words.append(f"{layer.name} {'up to ' * many}{figure} {layer.unit}".rstrip())
+        if self.terrain and np.isfinite(height := self.terrain.sample(cell, "nearest").item()):
+            words.append(f"elevation {height:,.0f}")
         return words
 
     def __rich_console__(self, console: Console, options: ConsoleOptions) -> RenderResult:
@@ -150,7 +156,7 @@ class Map:
 
     def legend_rows(self, width: int, height: int, look: Look, shown: Sequence[Overlay]) -> int:
         """Rows to keep for the legend, whatever the scale bar turns out to be."""
-        keys = [(" " * 20, look.style(), ""), *self.keys(self.grid, look, shown)[1:]]
+        keys = [(" " * 16, look.style(), ""), *self.keys(self.grid, look, shown)[1:]]
         return len(legend(keys, width, min(4, height // 3)))
 
     def keys(self, pixels: Grid, look: Look, shown: Sequence[Overlay]) -> list[Key]:
@@ -167,7 +173,9 @@ class Map:
                 )
                 classes = _class_glyphs(item, index, look), item.class_colours(look), item.class_labels()
                 for glyph, colour, label in zip(*classes, strict=False):
-                    keys.append((glyph * 2, look.style("black", colour), label))
+                    keys.append(
+                        (f"[{glyph}]" if glyph.isalnum() else glyph * 2, look.style("black", colour), label)
+                    )
             else:
                 sample = item.glyph if isinstance(item, Markers) else "*" if _in_glyphs(look) else "━━"
                 keys.append((sample, look.style(item.colour), item.name))
@@ -179,7 +187,7 @@ class Map:
         picture = self._sample(pixels, shown)
         greys = np.array([canvas.number(grey) for grey in look.terrain()])
         light = np.nan_to_num(picture.shade, nan=1.0).clip(max=0.999)
-        colours = np.where(np.isnan(picture.shade), 0, greys[(light**1.3 * len(greys)).astype(int)])
+        colours = np.where(np.isnan(picture.shade), 0, greys[(light**1.7 * len(greys)).astype(int)])
         marks = np.full(canvas.glyphs.shape, "", dtype="<U1")
         plain = _in_glyphs(look)
         for index, classes in enumerate(picture.classes):
@@ -198,14 +206,13 @@ class Map:
             mask = trace(column - 0.5, row - 0.5, pixels.shape)
             if not plain:
                 colours[mask] = canvas.number(look.colour(outline.colour))
-            crossed = mask[::2] | mask[1::2]
-            marks[crossed] = np.where(marks[crossed] == "", "*", marks[crossed]) if plain else ""
+            marks[mask[::2] | mask[1::2]] = "*" if plain else ""
 
         upper, lower = colours[::2], colours[1::2]
         if plain:
             canvas.grounds = upper
             if not look.coloured:
-                canvas.glyphs[:] = np.array(list(_TERRAIN_GLYPHS))[(light[::2] ** 2 * 4).astype(int)]
+                canvas.glyphs[:] = np.where(upper == 0, " ", np.where(light[::2] < _SHADOW, ":", "."))
         else:
             # The terminal's own background can only be the ground of a half block.
             canvas.glyphs[:] = np.where(upper == lower, " ", np.where(upper == 0, "▄", "▀"))
@@ -216,7 +223,10 @@ class Map:
         canvas.inks[marked] = np.where(upper[marked] == 0, 0, canvas.number("black"))
         for markers in (item for item in shown if isinstance(item, Markers)):
             row, column = pixels.position(*markers.path)
-            canvas.fill(scatter(column - 0.5, row / 2 - 0.5, marks.shape), markers.glyph, markers.colour)
+            cells = scatter(column - 0.5, row / 2 - 0.5, marks.shape)
+            canvas.fill(cells, markers.glyph, markers.colour)
+            # The terminal's own ground is the one on which the marker's colour is sure to show.
+            canvas.grounds[cells] = 0
         return canvas
 
 
@@ -227,12 +237,15 @@ def _in_glyphs(look: Look) -> bool:
 def _class_glyphs(layer: Layer, index: int, look: Look) -> list[str]:
     """A character for each class, so that colour is never the only difference between categories."""
     count = len(layer.breaks)
+    # Categories take their glyphs in the order of their colours, as the parts of bars do.
+    ranks = [CYCLE.index(colour) if colour in CYCLE else len(CYCLE) for colour in layer.colours]
+    places = np.argsort(np.argsort(ranks, kind="stable")).tolist() or range(count)
     if not _in_glyphs(look):
         glyphs = _PATTERNS if layer.colours else " "
     elif index:
         glyphs = "abcdefghijklm" if index % 2 else "ABCDEFGHIJKLM"
     elif layer.colours:
-        glyphs = "#xo+%@" if look.ascii else "█×░+▓o"
+        glyphs = "#x=o%@" if look.ascii else "█░▓×o="
     else:
         glyphs = "░▒▓█"[-count:] if count <= 4 and not look.ascii else "123456789"
-    return [glyphs[place % len(glyphs)] for place in range(count)]
+    return [glyphs[place % len(glyphs)] for place in places]

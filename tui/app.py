@@ -12,7 +12,7 @@ from textual.app import App, ComposeResult
 from textual.binding import Binding, BindingType
 from textual.containers import Horizontal
 from textual.content import Content
-from textual.filter import LineFilter
+from textual.filter import LineFilter, Monochrome, NoColor
 from textual.notifications import SeverityLevel
 from textual.signal import Signal
 from textual.widgets import Static
@@ -23,7 +23,7 @@ from lapilli.tui.background import LOADING
 from lapilli.tui.jobs import Jobs
 from lapilli.tui.pages.base import Page
 from lapilli.tui.pages.datasets import DatasetsPage
-from lapilli.tui.theme import AsciiFilter, theme_for
+from lapilli.tui.theme import filters_for, theme_for
 from lapilli.tui.widgets.strips import KeyBar, TabStrip
 from lapilli.tui.words import activity, plain
 
@@ -64,19 +64,25 @@ class Workbench(App[Path | None]):
         self.page_name = PAGES[0]
         self.animation_level = "none"
         self._drafts: Drafts | None = None
-        self._ascii = AsciiFilter()
         self._wear(look or Look.detect(self.console.color_system, sys.stdout.encoding or "utf-8"))
 
     def _wear(self, look: Look) -> None:
         self.look, self.charts = look, LookConsole(look, color_system="truecolor")
+        self._plain_filters = filters_for(look)
         self.register_theme(theme := theme_for(look))
         self.theme = theme.name
 
     def get_line_filters(self) -> Sequence[LineFilter]:
-        return [*super().get_line_filters(), *[self._ascii] * self.look.ascii]
+        # Textual's own answer to NO_COLOR turns the terminal's default colours into black on black.
+        own = [item for item in super().get_line_filters() if not isinstance(item, Monochrome | NoColor)]
+        return own + self._plain_filters
 
     def get_key_display(self, binding: Binding) -> str:
         return "enter" if binding.key == "enter" else super().get_key_display(binding)
+
+    @property
+    def page(self) -> Page:
+        return self._frame.query_one(f"#{self.page_name}-page", Page)
 
     @property
     def drafts(self) -> "Drafts":
@@ -131,10 +137,10 @@ class Workbench(App[Path | None]):
             fresh = getattr(module, f"{name.title()}Page")(id=f"{name}-page")
             fresh.display = False
             await frame.mount(fresh, before=frame.query_one(KeyBar))
-        page = frame.query_one(f"#{name}-page", Page)
+        self.page_name = name
+        page = self.page
         for other in frame.query(Page):
             other.display = other is page
-        self.page_name = name
         frame.query_one("#pages", TabStrip).show(active=[PAGES.index(name)])
         page.enter()
         return page

@@ -3,7 +3,7 @@
 import time
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
-from typing import Any
+from typing import Any, Literal
 
 from rich.console import Group
 from rich.text import Text
@@ -21,7 +21,10 @@ from lapilli.tui.widgets.fields import label_of
 # A whole map is tens of kilobytes to a terminal, which may be at the end of a slow link.
 _MAP_SECONDS = 1.5
 _MOST_ROWS = 40
-_HISTORIES = {"csi_history": ("Converging CSI", "runs", "CSI"), "history": ("Best so far", "trials", "score")}
+_HISTORIES: dict[str, tuple[str, str, str, Literal["line", "steps"]]] = {
+    "csi_history": ("Converging CSI", "runs", "CSI", "line"),
+    "history": ("Best so far", "trials", "score", "steps"),
+}
 
 
 def finished_panels(run: Run) -> list[Panel]:
@@ -51,8 +54,8 @@ class LivePanels:
         panels = []
         for name, value in live.items():
             if name in _HISTORIES and value:
-                title, across, up = _HISTORIES[name]
-                series = Series([point[0] for point in value], [point[1] for point in value])
+                title, across, up, kind = _HISTORIES[name]
+                series = Series([point[0] for point in value], [point[1] for point in value], kind=kind)
                 panels.append(Panel(title, Plot([series], across, up, height=10)))
             elif isinstance(value, list) and value and isinstance(value[0], dict):
                 panels.append(Panel(label_of(name), _rows_table(value)))

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from rich.segment import Segment
 from textual.color import Color
-from textual.filter import LineFilter
+from textual.filter import LineFilter, NoColor
 from textual.theme import BUILTIN_THEMES, Theme
 
 from lapilli.charts.look import Look, ascii_segments
@@ -56,3 +56,7 @@ def theme_for(look: Look) -> Theme:
 class AsciiFilter(LineFilter):
     def apply(self, segments: list[Segment], background: Color) -> list[Segment]:
         return list(ascii_segments(segments))
+
+
+def filters_for(look: Look) -> list[LineFilter]:
+    return [*[NoColor()] * (not look.coloured), *[AsciiFilter()] * look.ascii]

@@ -1,5 +1,6 @@
 """Runs and their progress in a few words."""
 
+import re
 from collections.abc import Mapping
 from datetime import timedelta
 from typing import TYPE_CHECKING, Any
@@ -60,6 +61,12 @@ def figures(progress: Mapping[str, Any]) -> str:
     if (left := progress.get("seconds_left")) is not None:
         parts.append(f"{timedelta(seconds=round(left))} left")
     return " · ".join(parts)
+
+
+def short_name(run: "Run") -> str:
+    """The name that the user gave a run, or else when it began."""
+    stamp = re.match(r"\d{4}(\d\d)(\d\d)-(\d\d)(\d\d)(\d\d)-", run.name)
+    return "{}-{} {}:{}:{}".format(*stamp.groups()) if stamp else run.name
 
 
 def status_of(run: "Run") -> Content:

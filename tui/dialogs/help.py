@@ -18,7 +18,7 @@ def own_keys(screen: Screen[Any]) -> list[ActiveBinding]:
     found: dict[str, ActiveBinding] = {}
     for active in screen.active_bindings.values():
         declared = (item for kind in type(active.node).__mro__ for item in _declared_by(kind))
-        if active.binding.description and any(item.action == active.binding.action for item in declared):
+        if active.binding.description and any(active.binding.key in item.key.split(",") for item in declared):
             found.setdefault(active.binding.description, active)
     return list(found.values())
 

@@ -18,6 +18,9 @@ def open_palette(app: "Workbench") -> None:
         for node, binding, _, _ in own_keys(app.screen)
         if binding.action != "palette"
     }
+    viewer = app.page.viewer
+    for place, panel in enumerate(viewer.panels):
+        actions[f"Show {panel.title}"] = viewer, f"open_panel({place})", "panel"
     for command in COMMANDS:
         about = (settings_class(command).__doc__ or "").partition("\n")[0]
         actions[command.capitalize()] = app, f"open_form('{command}')", about

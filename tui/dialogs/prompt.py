@@ -116,7 +116,7 @@ class Prompt(Dialog[str]):
                 Content.assemble(fit(choice.label or choice.value, left), (plain(choice.detail), "$faint")),
             )
             for index, choice in enumerate(self._choices)
-        ]
+        ] or [(None, Content.styled("Nothing listed matches.", "not bold $faint"))]
 
     def _offer(self, choices: Sequence[Choice]) -> None:
         self._choices = choices

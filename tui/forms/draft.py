@@ -196,7 +196,7 @@ class Draft:
             return
         values = self._values()
         for name in [name for name in values if mark(self.fields[name], Input)]:
-            for item in items_of(self.texts[name]):
+            for item in self.items(name):
                 self.supplied = self.project.roles(item) | self.supplied
             if (problem := self._resolve({name: values[name]})) and problem.setting == name:
                 self.blame(problem)
@@ -223,9 +223,13 @@ class Draft:
     def blame(self, fault: InputError) -> None:
         self.faults.setdefault(fault.setting if fault.setting in self.fields else None, str(fault))
 
+    def items(self, name: str) -> list[str]:
+        text = self.texts.get(name, "")
+        return items_of(text) if text and is_repeated(self.fields[name]) else [text] * bool(text)
+
     def located(self, name: str) -> list[str]:
         """The files that a field names."""
-        items = items_of(self.texts.get(name, "")) if name not in self.faults else []
+        items = self.items(name) if name not in self.faults else []
         return [
             self.project.locate(item) or str(self.project.root / Path(item).expanduser()) for item in items
         ]

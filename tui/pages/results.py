@@ -19,7 +19,7 @@ from lapilli.tui.pages.base import Page, advice, pane
 from lapilli.tui.pages.with_run import is_scored
 from lapilli.tui.widgets.listing import Listing, Rows
 from lapilli.tui.widgets.viewer import Viewer
-from lapilli.tui.words import fit, plain
+from lapilli.tui.words import fit, plain, short_name
 
 if TYPE_CHECKING:
     from lapilli.tui.scores import Scored
@@ -83,7 +83,7 @@ class ResultsPage(Page):
 
     def _analysis_rows(self, width: int) -> Rows:
         def row(run: Run) -> Content:
-            name = fit(run.name, width - 1, keep_end=True)
+            name = f"{plain(short_name(run))} {run.command.split()[1]}"
             return Content.assemble(("●" if run.folder in self.marked else " ", "$primary"), name)
 
         return [(str(run.folder), row(run)) for run in self.runs]

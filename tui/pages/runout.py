@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, ClassVar
 from textual.binding import Binding, BindingType
 from textual.content import Content
 
-from lapilli.tui.forms.draft import SEPARATOR, items_of
+from lapilli.tui.forms.draft import SEPARATOR
 from lapilli.tui.pages.workflow import WorkflowPage
 
 if TYPE_CHECKING:
@@ -75,7 +75,7 @@ class RunoutPage(WorkflowPage):
         if not (dem := draft.located("dem")):
             return False
         sources, footprints = draft.located("sources"), draft.located("footprints")
-        placed = list(positions(items_of(draft.texts.get("source_at", ""))).values())
+        placed = list(positions(draft.items("source_at")).values())
 
         def panels() -> "list[Panel]":
             from lapilli.tui.terrain import terrain_panel
@@ -116,7 +116,7 @@ class RunoutPage(WorkflowPage):
         chart = self.view.live_map
         if not (self.placing and chart and chart.map and chart.map.terrain):
             return
-        items = items_of(self.draft.texts.get("source_at", ""))
+        items = self.draft.items("source_at")
         under = [item for item, position in positions(items).items() if picked.cell.contains(*position)]
         height = chart.map.terrain.sample(picked.cell, "nearest").item()
         if not under and math.isnan(height):

@@ -16,7 +16,7 @@ from lapilli.tui.pages.base import advice, pane
 from lapilli.tui.pages.with_run import PageWithRun
 from lapilli.tui.widgets.listing import Listing, Rows
 from lapilli.tui.widgets.run_view import RunView
-from lapilli.tui.words import duration, figures, fit, plain, status_of
+from lapilli.tui.words import duration, figures, fit, plain, short_name, status_of
 
 if TYPE_CHECKING:
     from lapilli.charts.panels import Panel
@@ -56,7 +56,7 @@ class RunsPage(PageWithRun):
                 outcome = headline(run)
             status = status_of(run)
             took = duration(seconds) if (seconds := run.record.get("seconds")) else ""
-            columns = f"{fit(run.name, 40)} {_started(run)} {took:>8}" if roomy else _started(run)[5:]
+            columns = f"{fit(run.name, 40)} {_started(run)} {took:>8}" if roomy else fit(short_name(run), 14)
             row = Content.assemble(
                 ("● " if run.folder in self.marked else "  ", "$primary"),
                 status.pad_right(12 - status.cell_length),

@@ -94,9 +94,9 @@ class PageWithRun(Page):
         draft = self.bench.drafts[command]
         try:
             if fitted := self._fitted(run):
+                ensemble = draft.typed.get("runs", "")
                 draft.take_run(run)
-                # The calibration's ensembles are kept small for speed, which a map should not be.
-                draft.typed.pop("runs", None)
+                draft.set({"runs": ensemble})
                 draft.set(
                     {
                         name: as_typed(draft.fields[name], fitted[name])

@@ -1,5 +1,6 @@
 """A workflow's page: the forms of its commands, beside the run that one of them started."""
 
+import textwrap
 from typing import ClassVar
 
 from textual.app import ComposeResult
@@ -13,12 +14,12 @@ from lapilli.core.errors import InputError
 from lapilli.settings.commands import WORKFLOWS
 from lapilli.tui.dialogs.command_line import CommandLine
 from lapilli.tui.forms.draft import Draft
-from lapilli.tui.forms.form import Form
+from lapilli.tui.forms.form import START, Form
 from lapilli.tui.pages.base import advice, pane
 from lapilli.tui.pages.with_run import PageWithRun
 from lapilli.tui.widgets.run_view import RunView
 from lapilli.tui.widgets.strips import TabStrip
-from lapilli.tui.words import fit, plain
+from lapilli.tui.words import plain
 
 
 class WorkflowPage(PageWithRun):
@@ -51,7 +52,7 @@ class WorkflowPage(PageWithRun):
         if self._current is None:
             self.choose(self.draft.command)
         elif not self.draft.faults:
-            self.review()
+            self.call_after_refresh(self.review)
         super().enter()
 
     def choose(self, command: str) -> None:
@@ -85,8 +86,9 @@ class WorkflowPage(PageWithRun):
 
     def _show_command(self) -> None:
         line = plain(f"$ {shell_line(['lapilli', *self.draft.arguments()])}")
-        width = max(self.size.width - 2, 20)
-        self._command.update(Content(f"{line[:width]}\n{fit(line[width:], width)}"), layout=False)
+        width = max(self.size.width - 2, 30)
+        lines = textwrap.fill(line, width, max_lines=2, placeholder=" … y shows all", break_on_hyphens=False)
+        self._command.update(Content(lines), layout=False)
 
     def on_resize(self) -> None:
         self._show_command()
@@ -121,7 +123,7 @@ class WorkflowPage(PageWithRun):
         self.choose(self.commands[chosen.index])
 
     def _show_faults(self) -> None:
-        self.form.update(self.form.first_to_mend() if self.draft.faults.keys() - {None} else "<start>")
+        self.form.update(self.form.first_to_mend() if self.draft.faults.keys() - {None} else START)
         self.go_to(self.form)
         self.form.call_after_refresh(self.form.scroll_to_highlight)
 

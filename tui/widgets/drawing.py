@@ -5,6 +5,7 @@ from itertools import zip_longest
 
 from rich.console import RenderableType
 from rich.segment import Segment
+from rich.style import Style
 from textual.geometry import Region, Size
 from textual.scroll_view import ScrollView
 from textual.strip import Strip
@@ -34,14 +35,21 @@ class Drawing(ScrollView, Part, can_focus=False):
     def __init__(self) -> None:
         super().__init__()
         self.lines: Lines = []
+        self._base = Style()
+        self._drawn_size = Size()
 
     def on_mount(self) -> None:
         self.app.theme_changed_signal.subscribe(self, lambda _: self.redraw())
 
     def on_resize(self) -> None:
-        self.redraw()
+        if self.size != self._drawn_size:
+            self.redraw()
 
     def redraw(self) -> None:
+        self._drawn_size = self.size
+        self.draw()
+
+    def draw(self) -> None:
         raise NotImplementedError
 
     def set_lines(self, lines: Lines) -> None:
@@ -55,8 +63,12 @@ class Drawing(ScrollView, Part, can_focus=False):
                 start, end = _changed_columns(old or [], new or [])
                 self.refresh(Region(start, row, max(end - start, 1), 1))
 
+    def render_lines(self, crop: Region) -> list[Strip]:
+        self._base = self.rich_style
+        return super().render_lines(crop)
+
     def render_line(self, y: int) -> Strip:
-        row, base = y + self.scroll_offset.y, self.rich_style
+        row, base = y + self.scroll_offset.y, self._base
         segments = [
             # Textual's filters need a style on every segment.
             segment if segment.style and segment.style.bgcolor and segment.style.color
@@ -76,7 +88,7 @@ class ChartView(Drawing):
             self.renderable = renderable
             self.redraw()
 
-    def redraw(self) -> None:
+    def draw(self) -> None:
         width, height = self.size
         if self.renderable is None or width < 2 or not height:
             self.set_lines([])

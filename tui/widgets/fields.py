@@ -7,7 +7,7 @@ from textual.content import Content
 
 from lapilli.tui.words import fit, plain
 
-_LABEL_WIDTH = 22
+_LABEL_WIDTH = 25
 
 
 @dataclass(frozen=True)
@@ -21,7 +21,7 @@ class FieldRow:
     required: bool = False
 
     def content(self, width: int) -> Content:
-        left = min(_LABEL_WIDTH, width * 4 // 9)
+        left = min(_LABEL_WIDTH, width - 21)
         unit = f" {self.unit}" if self.unit and (self.value or self.fallback) else ""
         text = self.value or self.fallback or ("required" if self.required else "–")
         style = "bold $accent" if self.value else "$warning" if text == "required" else "$faint"

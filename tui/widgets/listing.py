@@ -3,8 +3,11 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
+from rich.segment import Segment
+from rich.style import Style
 from textual.content import Content
 from textual.message import Message
+from textual.strip import Strip
 from textual.widgets import OptionList
 from textual.widgets.option_list import Option
 
@@ -57,6 +60,15 @@ class Listing(OptionList):
         if self.key != self._announced:
             self._announced = self.key
             self.post_message(self.Moved(self))
+
+    def render_line(self, y: int) -> Strip:
+        """OptionList ignores reverse video in styles, and without colours nothing else marks the cursor."""
+        strip = super().render_line(y)
+        if self.app.native_ansi_color and (self.has_focus or self.has_class("-led")):
+            options = {segment.style.meta.get("option") for segment in strip if segment.style}
+            if self.highlighted is not None and self.highlighted in options:
+                return Strip(Segment.apply_style(strip, post_style=Style(color="default", reverse=True)))
+        return strip
 
     def on_resize(self) -> None:
         highlighted = self.highlighted

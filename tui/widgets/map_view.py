@@ -3,6 +3,7 @@
 import math
 from dataclasses import dataclass, replace
 
+from rich.cells import cell_len
 from rich.segment import Segment
 from rich.style import Style
 from textual import events
@@ -15,7 +16,7 @@ from lapilli.charts.map import Bounds, Map, Overlay
 from lapilli.core.grid import Grid
 from lapilli.tui.background import PANNING, load
 from lapilli.tui.widgets.drawing import Drawing, Lines
-from lapilli.tui.words import fit, plain
+from lapilli.tui.words import plain
 
 _ZOOM = 1.5
 _PATIENCE_SECONDS = 0.15
@@ -84,7 +85,7 @@ class MapView(Drawing):
             console.render_lines(plain(message), console.options.update(width=max(self.size.width, 20)))
         )
 
-    def redraw(self) -> None:
+    def draw(self) -> None:
         width, height = self.size
         if not self.map or not width or height < 2:
             return
@@ -135,7 +136,10 @@ class MapView(Drawing):
         glyph = next((item.glyph for item in self.map.markers if item.glyph == under[0].text), "+")
         lines[at.y] = [*left, Segment(glyph, mark), *right]
         words = [position_text(self._cell(at), ", "), *self.map.values_in(self._cell(at), self.shown)]
-        self.set_lines([*lines, *self._legend, [Segment(fit("+ " + " · ".join(words), self.size.width))]])
+        # Half a number would be read as another number.
+        while words and cell_len(line := plain("+ " + " · ".join(words))) > self.size.width:
+            words.pop()
+        self.set_lines([*lines, *self._legend, [Segment(line)]])
 
     def move_cursor(self, across: int, down: int) -> None:
         """At the edge, the map moves instead."""

@@ -54,7 +54,7 @@ class Viewer(Part, can_focus=True):
         self._caption, self._tabs, self._charts = Static(classes="caption"), TabStrip(), ChartView()
         self._caption.display = self._tabs.display = False
         self._chosen: str | None = None
-        self._map_subject: object = None
+        self._arranged_size: object = None
 
     def compose(self) -> ComposeResult:
         yield from (self._caption, self._tabs, self._charts)
@@ -113,21 +113,23 @@ class Viewer(Part, can_focus=True):
     def step(self, direction: int) -> None:
         if self.panels:
             edge = self._tabs.active[-1 if direction > 0 else 0]
-            self._open((edge + direction) % len(self.panels))
+            self.action_open_panel((edge + direction) % len(self.panels))
 
-    def _open(self, place: int) -> None:
+    def action_open_panel(self, place: int) -> None:
         self._charts.scroll_home(animate=False)
         self.place, self._chosen = place, self.panels[place].title
         self._arrange()
 
     def on_tab_strip_chosen(self, chosen: TabStrip.Chosen) -> None:
         chosen.stop()
-        self._open(chosen.index)
+        self.action_open_panel(chosen.index)
 
     def on_resize(self) -> None:
-        self._arrange()
+        if self.size != self._arranged_size:
+            self._arrange()
 
     def _arrange(self) -> None:
+        self._arranged_size = self.size
         had_map = self.check_action("pan", ())
         self._tabs.display = len(self.panels) > 1
         self._caption.styles.max_height = "50%" if self.panels else "100%"

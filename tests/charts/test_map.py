@@ -1,0 +1,95 @@
+import numpy as np
+import pytest
+import shapely
+from hypothesis import given
+from hypothesis import strategies as st
+
+from lapilli.charts.layers import Layer, Markers, Outline
+from lapilli.charts.look import Look
+from lapilli.charts.map import Map, hillshade
+from lapilli.charts.surface import Surface, resample
+from lapilli.core.grid import Grid, Raster
+from lapilli.datasets.geotiff import write_raster
+
+PLAIN = Look("none", ascii=True)
+
+
+def raster(values, **grid):
+    values = np.array(values, np.float32)
+    return Raster(values, Grid(*values.shape, **{"north": float(len(values))} | grid))
+
+
+def text(chart, width, height, look=PLAIN):
+    return ["".join(segment.text for segment in line) for line in chart.draw(width, height, look)]
+
+
+def test_classes_lie_where_their_cells_do():
+    values = np.kron([[0, 0.05], [0.5, np.nan]], np.ones((4, 4)))
+    chart = Map(
+        layers=[Layer("f", raster(values), (0.05, 0.5))], markers=[Markers("m", [7.5], [0.5], glyph="@")]
+    )
+    assert text(chart, 8, 20)[:4] == ["    1111", "    1111", "2222    ", "2222   @"]
+
+
+def test_slopes_that_face_the_north_west_are_lit():
+    row, column = np.mgrid[:3, :3].astype(np.float32)
+    facing, flat, away = (hillshade(sign * (row + column) / 3, Grid(1, 1)).item() for sign in (1, 0, -1))
+    assert facing > flat > away
+
+
+def test_pixels_are_square_on_the_ground_and_the_scale_bar_is_true():
+    dem = raster(np.zeros((100, 200)), step_x=1e-4, step_y=1e-4, metres_per_x=50_000, metres_per_y=100_000)
+    chart = Map(dem)
+    pixels = chart.pixels(40, 40)
+    assert (pixels.cell_width, pixels.cell_height) == pytest.approx((25, 25))
+    bar, _, label = chart.keys(pixels, PLAIN, [])[0]
+    assert (len(bar), label) == (4, "100 m")
+
+
+@given(st.integers(0, 96), st.integers(0, 130), st.integers(1, 60), st.integers(1, 60))
+def test_a_single_cell_never_vanishes_when_zoomed_out(row, column, columns, rows):
+    values = np.zeros((97, 131))
+    values[row, column] = 1
+    source = raster(values)
+    pixels = Map(source).pixels(columns, rows)
+    sampled, _ = resample(source, pixels, "max")
+    assert np.nansum(sampled) == 1
+    found = np.unravel_index(np.nanargmax(sampled), sampled.shape)
+    assert np.abs(np.subtract(pixels.position(*source.grid.centres(row, column)), found) - 0.5).max() <= 0.501
+
+
+def test_a_large_file_is_held_coarsely_until_a_view_needs_its_detail(tmp_path):
+    values = np.zeros((2100, 2500), np.float32)
+    values[1001, 7:] = np.arange(7, 2500)
+    grid = Grid(2100, 2500, 1000.0, 5000.0, 2.0, 2.0)
+    write_raster(tmp_path / "thin.tif", values, grid)
+    surface = Surface(tmp_path / "thin.tif", "max")
+    assert surface.overview().values.size < values.size / 8 and surface.overview().values.max() == 2499
+
+    close = grid.window(slice(1000, 1003), slice(600, 604))
+    assert not surface.is_ready(close)
+    surface.fetch(close)
+    assert surface.is_ready(close)
+    assert surface.sample(close).tolist() == values[1000:1003, 600:604].tolist()
+
+
+def test_the_values_under_a_position_are_named():
+    depth = Layer("depth", raster([[0.25, 2.0]]), (0.1,), unit="m")
+    kinds = Layer("", raster([[2, 1]]), (1, 2), ("TP", "FN"), colours=("blue", "orange"), reduce="nearest")
+    chart = Map(raster([[1200, 1300]]), [depth, kinds])
+    assert chart.values_in(Grid(1, 1, 0.2, 0.8, 0.5, 0.5), chart.visible) == [
+        "depth 0.25 m",
+        "FN",
+        "elevation 1,200",
+    ]
+    assert chart.values_in(Grid(1, 1, 9, 9), chart.visible) == []
+
+
+@given(st.integers(1, 60), st.integers(1, 20), st.sampled_from([Look(), Look("16"), Look("none"), PLAIN]))
+def test_a_map_fits_any_pane(width, height, look):
+    dem = raster(np.arange(35).reshape(5, 7))
+    chart = Map(
+        dem, [Layer.spanning("height", dem)], [Outline("ring", [shapely.Point(3, 2).buffer(9), None])]
+    )
+    lines = text(chart, width, height, look)
+    assert len(lines) <= height and max(map(len, lines)) <= width
