@@ -24,7 +24,7 @@ if TYPE_CHECKING:
     from lapilli.datasets.vectors import Features
 
 _TEXT_SUFFIXES = (".csv", ".tsv", ".tab")
-_VECTOR_SUFFIXES = (
+VECTOR_SUFFIXES = (
     ".shp",
     ".gpkg",
     ".geojson",
@@ -93,7 +93,7 @@ def _format_of(path: Path) -> str:
 
     if suffix in _RASTER_SUFFIXES or is_raster(path):
         return "raster"
-    return "vector" if suffix in _VECTOR_SUFFIXES or path.is_dir() else "table"
+    return "vector" if suffix in VECTOR_SUFFIXES or path.is_dir() else "table"
 
 
 def _kind_by_name(reference: str, kinds: tuple[str, ...]) -> str | None:
