@@ -22,23 +22,11 @@ from lapilli.datasets.crs import (
     unit_length,
 )
 from lapilli.datasets.files import split_part
+from lapilli.datasets.inspection import VECTOR_SUFFIXES
 from lapilli.datasets.tables import Table, read_table, table_of
 from lapilli.datasets.vectors import POINTS, read_features
 from lapilli.settings.thickness import Sources
 
-_VECTOR_SUFFIXES = (
-    ".shp",
-    ".gpkg",
-    ".geojson",
-    ".json",
-    ".kml",
-    ".kmz",
-    ".zip",
-    ".fgb",
-    ".gml",
-    ".gdb",
-    ".sqlite",
-)
 _STRAY = 20
 """A point this many typical distances from the middle of the others is out of place."""
 
@@ -97,7 +85,7 @@ def read_points(reference: str, sources: Sources, note: Note, setting: str) -> P
     stated = parse_crs(sources.crs, "crs").to_wkt() if sources.crs else None
     if bool(sources.x) != bool(sources.y):
         raise InputError("Give the columns of both x and y, or of neither.", "y" if sources.x else "x")
-    if path.suffix.lower() in _VECTOR_SUFFIXES:
+    if path.suffix.lower() in VECTOR_SUFFIXES or path.is_dir():
         features = read_features(reference, None, setting, (POINTS,), note)
         if (several := shapely.get_num_geometries(features.geometries) > 1).any():
             raise InputError(

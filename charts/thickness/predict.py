@@ -57,7 +57,7 @@ def _rows(run: Run) -> RenderableType:
     support = ["" if np.isnan(code) else names[int(code)] for code in top.numbers("support")]
     heads = ("Row", f"Thickness {summary['unit']}", "5 %", "95 %", "Support")
     rows = table(heads, zip(top.text("row"), *columns, support, strict=True))
-    return Group(rows, Text(f"predictions.csv has all {summary['rows']:,} rows."))
+    return Group(rows, Text("predictions.csv has every row."))
 
 
 def _unsupported(run: Run) -> Layer:

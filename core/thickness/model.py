@@ -114,6 +114,8 @@ class Model:
             losses = {name: np.abs(scored.errors(values[alike])) for name, values in predictions.items()}
             chosen = _choose(losses, blocks[held.point[alike]] if recipe.spatial else held.point[alike])
         near = float(np.quantile(held.distance[~held.in_blocks], 0.9))
+        # One remote group of points says little about all the ground at its distance.
+        far = min(float(np.quantile(held.distance, 0.975)), recipe.block_size or 0)
         return cls(
             members=Members.fit(prepared),
             combinations=Combinations.fit(held, completed.expected, recipe),
@@ -125,7 +127,7 @@ class Model:
             least_spread=least_spread,
             position=survey.sites.position,
             near=near,
-            tested=max(near, float(np.quantile(held.distance, 0.975))),
+            tested=max(near, far),
             overall=np.quantile(completed.drawn, INTERVAL),
             ranges={name: np.array([v.min(), v.max()], float) for name, v in survey.sites.columns.items()},
         )

@@ -40,6 +40,13 @@ def test_far_or_unlike_ground_is_unsupported_and_far_ground_has_a_wide_interval(
     assert np.isnan([thickness[3], support[3]]).all()
 
 
+def test_a_remote_group_of_points_does_not_support_the_gap_before_it(make_survey):
+    survey, _ = make_survey(120)
+    survey.sites.position[:15] = survey.sites.position[:15] / 100 + (40_000, 0)
+    between = Sites({"slope": np.array([20.0]), "noise": np.zeros(1)}, np.array([[20_000.0, 0]]))
+    assert fit(survey).predict(between).support == UNSUPPORTED
+
+
 def test_no_model_predicts_below_zero(model):
     sites = Sites({"slope": np.array([900.0, -900.0]), "noise": np.array([1e6, -1e6])}, np.zeros((2, 2)))
     assert all((model.choosing(name).predict(sites).q05 >= 0).all() for name in model.names)
