@@ -80,11 +80,11 @@ def terminal(arguments: list[str], folder: Path, columns: int, rows: int) -> Ite
         os.close(theirs)
 
 
-def _report_keys(what: str, screen: Terminal, keys: list[str]) -> None:
+def _report_keys(what: str, screen: Terminal, keys: list[str], until: bytes = POSITION) -> None:
     times = []
     for key in keys:
         screen.listen(0.15)
-        times.append(1000 * screen.press(key, patience=10))
+        times.append(1000 * screen.press(key, until, patience=10))
     figure = f"median {statistics.median(times):.0f} ms, 95th percentile {np.percentile(times, 95):.0f} ms"
     report(what, figure, "50 ms")
 
@@ -147,6 +147,10 @@ def live() -> None:
                 report("Traffic of a live ensemble at 120 x 40", f"{traffic:.1f} kB/s", "100 kB/s")
                 _report_keys("Cursor key while an ensemble uses every core", screen, [RIGHT, LEFT] * 20)
                 _report_keys("Panning its live map", screen, ["l", "h"] * 20)
+                _report_keys("Changing page meanwhile", screen, list("12356") * 6, b"Help")
+                screen.press("5", b"Help")
+                screen.listen(2)
+                _report_keys("Moving the threshold meanwhile", screen, [".", ","] * 20, b"CSI")
             finally:
                 lapilli("runs", "cancel", "last", cwd=folder)
 

@@ -8,7 +8,7 @@ from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, ClassVar
 
-from textual.app import App, ComposeResult
+from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
 from textual.containers import Horizontal
 from textual.content import Content
@@ -24,6 +24,7 @@ from lapilli.tui.jobs import Jobs
 from lapilli.tui.pages.base import Page
 from lapilli.tui.pages.datasets import DatasetsPage
 from lapilli.tui.theme import filters_for, theme_for
+from lapilli.tui.type_ahead import TypeAheadApp
 from lapilli.tui.widgets.strips import KeyBar, TabStrip
 from lapilli.tui.words import activity, plain
 
@@ -35,7 +36,7 @@ WIDE = 140
 _POLL_SECONDS = 0.3
 
 
-class Workbench(App[Path | None]):
+class Workbench(TypeAheadApp[Path | None]):
     """It ends with the folder of another project to open, or with none."""
 
     TITLE = "lapilli"
@@ -126,12 +127,17 @@ class Workbench(App[Path | None]):
                 label.update(Content(text), layout=len(shown) != len(text))
         self.changed.publish(None)
 
+    def on_resize(self) -> None:
+        self.call_after_refresh(self.announce)
+
     def tell(self, message: str, severity: SeverityLevel = "information") -> None:
         self.notify(plain(message), severity=severity, timeout=12 if severity == "error" else 4, markup=False)
 
     async def open(self, name: str) -> Any:
         """Bring a page to the front, making it if this is its first showing."""
         frame = self._frame
+        if not self.jobs.scanned:
+            await self.poll()
         if not frame.query(f"#{name}-page"):
             module = import_module(f"lapilli.tui.pages.{name if name not in PAGES[1:3] else 'workflow'}")
             fresh = getattr(module, f"{name.title()}Page")(id=f"{name}-page")
@@ -169,6 +175,8 @@ class Workbench(App[Path | None]):
 
 
 def run(project: Path) -> None:
+    # A thread that is loading results then gives way to the keys five times sooner.
+    sys.setswitchinterval(0.001)
     folder: Path | None = project.resolve()
     while folder:
         app = Workbench(folder)

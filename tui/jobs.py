@@ -92,6 +92,8 @@ class Jobs:
         """Why some run folders cannot be opened."""
         self.progress: dict[Path, dict[str, Any]] = {}
         self.launches: list[Launch] = []
+        self.scanned = False
+        self._polling = asyncio.Lock()
         self._logs = project.root / PRIVATE / "logs"
         self._stamps: dict[Path, int] = {}
 
@@ -135,14 +137,16 @@ class Jobs:
 
     async def poll(self) -> bool:
         """Look at the processes and the run folders again, and say whether anything has changed."""
-        over = [launch for launch in self.launches if launch.process.poll() is not None]
-        before = self.runs, self.faults, self.progress
-        self.runs, self.faults, self.progress = after = await asyncio.to_thread(self._scan)
-        for launch in over:
-            self.launches.remove(launch)
-            launch.ended(launch.fault())
-            with suppress(OSError):
-                launch.log.unlink()
+        async with self._polling:
+            over = [launch for launch in self.launches if launch.process.poll() is not None]
+            before = self.runs, self.faults, self.progress
+            self.runs, self.faults, self.progress = after = await asyncio.to_thread(self._scan)
+            self.scanned = True
+            for launch in over:
+                self.launches.remove(launch)
+                launch.ended(launch.fault())
+                with suppress(OSError):
+                    launch.log.unlink()
         return bool(over or self.launches) or after != before
 
     def _scan(self) -> "tuple[list[Run], list[str], dict[Path, dict[str, Any]]]":

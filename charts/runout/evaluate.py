@@ -52,7 +52,10 @@ class Results:
         return sorted({float(str(stop)) for stop in stops} | {self.threshold})
 
     def label(self, flow: int | None) -> str:
-        return "whole event" if flow is None else f"flow {self.flows[flow]}"
+        if flow is None:
+            return "whole event"
+        name = self.flows[flow]
+        return name if name.lower().startswith("flow") else f"flow {name}"
 
     def largest(self, most: int) -> list[int]:
         """The flows with most cells, in their own order."""

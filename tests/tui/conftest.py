@@ -10,6 +10,7 @@ from lapilli.charts.look import Look
 from lapilli.core.grid import Grid
 from lapilli.datasets.crs import parse_crs
 from lapilli.datasets.geotiff import write_raster
+from lapilli.datasets.project import Project
 from lapilli.tui.app import Workbench
 from lapilli.tui.dialogs.prompt import Prompt
 
@@ -127,3 +128,10 @@ def valley(project):
         collection = {"type": "FeatureCollection", "crs": crs, "features": features}
         (project / f"{name}.geojson").write_text(json.dumps(collection))
     return grid
+
+
+@pytest.fixture
+def named(project, valley):
+    for file in ("dem.tif", "sources.geojson", "footprints.geojson"):
+        kind = file.partition(".")[0]
+        Project(project).add(kind, project / file, kind)

@@ -5,6 +5,7 @@ import sys
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from textual.events import Key
 
 from lapilli.datasets.project import Project
 from lapilli.settings.commands import COMMANDS
@@ -47,6 +48,14 @@ async def test_faults_stand_beside_their_fields_and_typing_survives_a_restart(se
                 "-4",
             )
         ]
+
+
+async def test_keys_that_arrive_in_one_burst_reach_the_field_they_were_typed_for(session, valley):
+    async with session() as user:
+        for key in ("4", "enter", *"dem", "enter", *["down"] * 3, "enter", *"25", "enter", "2"):
+            user.app.post_message(Key(key, key if len(key) == 1 else None))
+        await user.sees("Start thickness train")
+        assert user.app.drafts["runout run"].typed == {"dem": "dem.tif", "source_size": "25"}
 
 
 async def test_every_form_opens_from_the_palette_with_help_for_each_field(session):

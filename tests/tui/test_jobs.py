@@ -1,18 +1,6 @@
 import psutil
-import pytest
 
-from lapilli.datasets.project import Project
 from lapilli.datasets.runs import Run
-
-
-@pytest.fixture
-def named(project, valley):
-    for name, file in {
-        "dem": "dem.tif",
-        "sources": "sources.geojson",
-        "footprints": "footprints.geojson",
-    }.items():
-        Project(project).add(name, project / file, name)
 
 
 async def test_a_job_outlives_the_app_and_can_be_cancelled_resumed_and_seen_to_die(session, project, named):

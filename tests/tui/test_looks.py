@@ -80,13 +80,7 @@ async def test_every_page_is_drawn_in_a_plain_or_tiny_terminal(
 async def test_snapshot(session, project, request, name, keys):
     """Set LAPILLI_UPDATE_SNAPSHOTS to write them anew."""
     if name == "terrain":
-        request.getfixturevalue("valley")
-        for kind, file in {
-            "dem": "dem.tif",
-            "sources": "sources.geojson",
-            "footprints": "footprints.geojson",
-        }.items():
-            Project(project).add(kind, project / file, kind)
+        request.getfixturevalue("named")
     async with session(look=Look("none")) as user:
         await user.press(*keys)
         await user.settle()

@@ -23,6 +23,8 @@ _NEXT_STEP = {
     "eruption train": ("eruption forecast", "run"),
 }
 """The form, and its field, that take a command's result."""
+_SAME_DATA = ("thickness tune", "eruption tune", "eruption train")
+"""Commands whose next step reads the files that they read."""
 
 
 def is_scored(run: Run) -> bool:
@@ -105,7 +107,7 @@ class PageWithRun(Page):
                     }
                 )
             else:
-                if run.command == "thickness tune":
+                if run.command in _SAME_DATA:
                     draft.take_run(run)
                 draft.set({field: run.name})
         except InputError as fault:

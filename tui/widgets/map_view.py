@@ -53,7 +53,7 @@ class MapView(Drawing):
         if self._wanted == (chart, subject):
             return
         self._wanted = chart, subject
-        switched = self.switched
+        switched = self.switched if subject == self._subject else {}
 
         def admit_delay() -> None:
             if self.map is not chart and self._subject != subject and self._wanted == (chart, subject):
@@ -72,7 +72,7 @@ class MapView(Drawing):
 
         def swap(_: None) -> None:
             if subject != self._subject:
-                self.view = self.pointer = None
+                self.view, self.pointer, self.switched = None, None, {}
             self.map, self._subject = chart, subject
             self.redraw()
 

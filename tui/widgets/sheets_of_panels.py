@@ -16,7 +16,7 @@ from lapilli.charts.text import printable
 from lapilli.tui.widgets.map_view import MapView as MapView
 
 _LEAST_MAP_ROWS = 20
-_LEAST_ROWS_TO_SHARE = 24
+_LEAST_ROWS_TO_SHARE = 16
 
 
 @dataclass(frozen=True)

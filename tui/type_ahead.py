@@ -1,0 +1,62 @@
+"""Keys that arrive in a burst, as they do over a slow link.
+
+Textual hands them all to the widget that had the focus before the first was acted on. The digits meant for a
+field that `enter` is about to open would then change the page instead.
+"""
+
+import asyncio
+from collections import deque
+from contextlib import suppress
+from typing import TypeVar
+
+from textual import events
+from textual.app import App
+from textual.message_pump import MessagePump
+
+Result = TypeVar("Result")
+
+_PATIENCE_SECONDS = 1.0
+
+
+async def _caught_up(node: MessagePump) -> None:
+    reached = asyncio.Event()
+    if node.call_later(reached.set):
+        # A dialog that is closing may never get to it.
+        while not reached.is_set() and node.is_running:
+            await asyncio.sleep(0)
+
+
+class TypeAheadApp(App[Result]):
+    """Each key waits until the one before it has had its effect."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._held: deque[events.Event] = deque()
+        self._pacing: asyncio.Task[None] | None = None
+
+    async def on_event(self, event: events.Event) -> None:
+        if not isinstance(event, events.Key | events.Paste) or event.is_forwarded:
+            await super().on_event(event)
+        elif self._pacing and not self._pacing.done():
+            self._held.append(event)
+        else:
+            await super().on_event(event)
+            self._pacing = asyncio.create_task(self._pace())
+
+    async def _pace(self) -> None:
+        while self.is_running:
+            with suppress(TimeoutError):
+                await asyncio.wait_for(self._settled(), _PATIENCE_SECONDS)
+            if not self._held:
+                return
+            self.call_later(super().on_event, self._held.popleft())
+
+    async def _settled(self) -> None:
+        """The key climbs from the focus to the app, whose action sends messages up the same way."""
+        before, rounds = None, 0
+        while rounds < 3 and self.is_running and self.screen_stack:
+            focused = self.screen.focused
+            rounds = rounds + 1 if focused and focused is before else 0
+            before = focused
+            for node in focused.ancestors_with_self if focused else (self.screen, self):
+                await _caught_up(node)
