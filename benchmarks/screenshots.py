@@ -19,7 +19,7 @@ from lapilli.tui.app import Workbench
 IMAGES = Path(__file__).resolve().parents[1] / "docs" / "images"
 SIZE = (150, 42)
 SHOTS = {
-    "runout": ["4", "tab"],
+    "runout": ["4", "tab", "plus", "plus"],
     "results": ["5", "tab", "down", "tab", "down", "down", "down"],
     "thickness": ["2", "left"],
     "eruption": ["3", "right_square_bracket"],
