@@ -21,7 +21,7 @@ def read_dem(
     reference: str | Path, note: Note = no_note, setting: str | None = "dem", height_unit: str | None = None
 ) -> Raster:
     """A DEM on its own grid. The user is told of each conversion."""
-    with open_raster(reference, setting) as file:
+    with open_raster(reference, setting, smooth=True) as file:
         grid = file.grid
         if min(grid.shape) < 3:
             raise InputError(

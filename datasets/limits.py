@@ -19,8 +19,8 @@ def free_memory() -> int:
         used = process.memory_info()
         if (cap := process.rlimit(psutil.RLIMIT_AS)[0]) != psutil.RLIM_INFINITY:
             free = min(free, cap - used.vms)
-        if cap := _control_group_cap():
-            free = min(free, cap - used.rss)
+        if group_cap := _control_group_cap():
+            free = min(free, group_cap - used.rss)
     return max(free, 0)
 
 

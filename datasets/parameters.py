@@ -31,7 +31,7 @@ def write_parameters(path: Path, parameters: Parameters, curves: Curves) -> None
         ]
     lines += [
         "",
-        "# Metres of scour (by a flow 1 m deep) and of deposit for each 5 m travelled, by slope.",
+        "# Metres of scour, and of deposit by a flow 1 m deep, in 5 m of travel, by slope.",
         "[curves]",
     ]
     lines += [f"{name} = {[float(value) for value in values]}" for name, values in asdict(curves).items()]

@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 from rasterio import warp
 from rasterio.enums import MaskFlags, Resampling
 from rasterio.errors import NotGeoreferencedWarning, RasterioError
-from rasterio.transform import Affine
+from rasterio.transform import Affine, xy
 from rasterio.vrt import WarpedVRT
 from rasterio.windows import Window
 
@@ -165,17 +165,20 @@ def _band(dataset: Any, part: str | None, path: Path, setting: str | None) -> in
     raise InputError(f"{path} has no band '{part}'. Give a number from 1 to {dataset.count}.", setting)
 
 
-def _north_up(dataset: Any) -> WarpedVRT:
+def _north_up(dataset: Any, smooth: bool) -> WarpedVRT:
     """A south-up grid keeps its cells; a rotated one is resampled to cells of the same size."""
     matrix = dataset.transform
-    x, y = np.transpose(
-        [matrix * (column, row) for row in (0, dataset.height) for column in (0, dataset.width)]
+    x, y = map(
+        np.array, xy(matrix, [0, 0, dataset.height, dataset.height], [0, dataset.width] * 2, offset="ul")
     )
     step_x, step_y = math.hypot(matrix.a, matrix.d), math.hypot(matrix.b, matrix.e)
-    rotated = bool(matrix.b or matrix.d)
-    if rotated:
+    rotated = bool(matrix.a * matrix.b)
+    if matrix.b:
         step_x = step_y = min(step_x, step_y)
-    continuous = np.dtype(dataset.dtypes[0]).itemsize > 1
+    # An undeclared mark must not be blended into its neighbours.
+    marked = (
+        dataset.nodata is None and np.dtype(dataset.dtypes[0]).kind in "if" and dataset.dtypes[0] != "int8"
+    )
     return WarpedVRT(
         dataset,
         src_crs=_ANY_CRS,
@@ -184,8 +187,9 @@ def _north_up(dataset: Any) -> WarpedVRT:
         width=round(np.ptp(x) / step_x),
         height=round(np.ptp(y) / step_y),
         dtype="float32",
+        src_nodata=float(_NO_DATA_MARKS[0]) if marked else dataset.nodata,
         nodata=np.nan,
-        resampling=Resampling.bilinear if rotated and continuous else Resampling.nearest,
+        resampling=Resampling.bilinear if rotated and smooth else Resampling.nearest,
     )
 
 
@@ -212,8 +216,13 @@ def _open(path: Path, setting: str | None) -> Any:
 
 
 @contextmanager
-def open_raster(reference: str | Path, setting: str | None = None) -> Iterator[RasterFile]:
-    """Open `FILE`, or `FILE::BAND` with the band's number or name."""
+def open_raster(
+    reference: str | Path, setting: str | None = None, smooth: bool = False
+) -> Iterator[RasterFile]:
+    """Open `FILE`, or `FILE::BAND` with the band's number or name.
+
+    `smooth` says that its values may be interpolated, should its grid be rotated.
+    """
     path, part = split_part(reference)
     with gdal_settings(), ExitStack() as stack:
         dataset = stack.enter_context(_open(path, setting))
@@ -232,7 +241,7 @@ def open_raster(reference: str | Path, setting: str | None = None) -> Iterator[R
             values[band - 1] for values in (dataset.units, dataset.scales, dataset.offsets)
         )
         if matrix.b or matrix.d or matrix.a < 0 or matrix.e > 0:
-            dataset = stack.enter_context(_north_up(dataset))
+            dataset = stack.enter_context(_north_up(dataset, smooth))
         yield RasterFile(path, _grid(dataset, crs), unit or None, dataset, band, scale, offset, setting)
 
 
@@ -265,7 +274,7 @@ def read_on_grid(
     reference: str | Path, grid: Grid, resampling: str = "nearest", setting: str | None = None
 ) -> Values:
     """A raster's values on a grid that it must overlap. `resampling` is a rasterio name, such as `bilinear`."""
-    with open_raster(reference, setting) as file:
+    with open_raster(reference, setting, smooth=resampling != "nearest") as file:
         values = file.read_on(grid, resampling)
     if np.isnan(values).all():
         raise InputError(

@@ -45,7 +45,7 @@ class TooManySteps(Exception):
 def _scratch(site: Site, room: int, flows: Records) -> Scratch:
     """Zeroed arrays take memory only where they are written."""
     blocks = [-(-size // PAGE_SIDE) for size in site.terrain.ground.shape]
-    slots = min(room, (blocks[0] * blocks[1] + 1 + SQUAD * WAYS) * PAGE_CELLS)
+    slots = min(room, (blocks[0] * blocks[1] + 1) * PAGE_CELLS)
     return Scratch(
         pages=np.zeros(blocks, np.int32),
         cells=np.zeros(slots, kernel.CELL),

@@ -8,16 +8,17 @@ from lapilli.core.errors import InputError
 
 @dataclass(frozen=True)
 class Curves:
-    """Metres of scour and of deposit for each 5 m travelled, drawn evenly between a least and a most.
+    """Metres of scour and deposit in 5 m of travel, drawn evenly between a least and a most.
 
-    Scour is for a flow one metre deep. Between slopes (in degrees) the curves are straight, and level past the ends.
+    Deposit is that of a flow one metre deep. Between slopes (in degrees) the curves are straight, and past
+    the ends they are level.
     """
 
-    slope: tuple[float, ...] = (0, 3, 6, 9, 12, 16, 20, 25, 30, 40)
+    slope: tuple[float, ...] = (0, 2.5, 5, 8, 10.5, 14, 18, 22, 26, 35)
     scour_least: tuple[float, ...] = (0,) * 10
-    scour_most: tuple[float, ...] = (0, 0, 0.002, 0.01, 0.018, 0.025, 0.03, 0.034, 0.036, 0.038)
+    scour_most: tuple[float, ...] = (0, 0, 0, 0.01, 0.022, 0.032, 0.04, 0.043, 0.046, 0.048)
     deposit_least: tuple[float, ...] = (0,) * 10
-    deposit_most: tuple[float, ...] = (0.3, 0.24, 0.16, 0.08, 0.035, 0.012, 0.005, 0.003, 0.002, 0.001)
+    deposit_most: tuple[float, ...] = (0.18, 0.12, 0.06, 0.024, 0.01, 0.004, 0.002, 0.001, 0.001, 0.001)
 
     def __post_init__(self) -> None:
         columns = astuple(self)

@@ -19,15 +19,16 @@ Records = NDArray[np.void]
 Heights = NDArray[np.float32]
 
 AGENT = np.dtype(
-    # While agents gather on a cell, position and heading are sums weighted by depth.
-    [(name, "f8") for name in ("depth", "x", "y", "heading_x", "heading_y")]
+    # While agents gather on a cell, position, heading and veer are sums weighted by depth.
+    [(name, "f8") for name in ("depth", "x", "y", "heading_x", "heading_y", "veer")]
     + [(name, "i4") for name in ("row", "column", "source")]
-    + [("slot", "u4"), ("bits", "u8"), ("level", "f8"), ("tail", "f8")]
+    + [("slot", "u4"), ("bits", "u8")]
+    + [(name, "f8") for name in ("level", "tail", "east", "south")]
 )
 SHARE = np.dtype([("depth", "f8"), ("agent", "u4"), ("way", "u2"), ("forced", "u2")])
 CELL = np.dtype(
     [("change", "f8")]
-    + [(name, "f4") for name in ("cover", "peak", "pull_x", "pull_y")]
+    + [(name, "f4") for name in ("cover", "peak", "pull_x", "pull_y", "fall_x", "fall_y")]
     + [(name, "u4") for name in ("slope_bin", "agent", "source", "visitors")]
 )
 RELEASE = np.dtype([("row", "i4"), ("column", "i4"), ("source", "i4"), ("depth", "f4")])
@@ -63,6 +64,7 @@ _STRIPPED = -1.0
 """Marks a cell whose cover a slide has taken with it."""
 _GENTLEST = 0.03
 """The gradient at which the ground steers with half its full pull."""
+_THINNEST = 0.1
 _HALF_ROOT = math.sqrt(0.5)
 _FORWARD = np.array([1, _HALF_ROOT, _HALF_ROOT, 0, 0, 0])
 _SIDEWAYS = np.outer([1, -1], [0, _HALF_ROOT, -_HALF_ROOT, 1, -1, 0])
@@ -219,6 +221,7 @@ def survey(terrain: Terrain, rules: Rules, cell: Record, row: int, column: int) 
     slope = math.sqrt(fall_x * fall_x + fall_y * fall_y)
     pull = (1 - rules.memory) / (slope + _GENTLEST)
     cell.pull_x, cell.pull_y = pull * fall_x, pull * fall_y
+    cell.fall_x, cell.fall_y = fall_x * terrain.cell_width, fall_y * terrain.cell_height
     cell.slope_bin = min(slope * BINS_PER_TANGENT, SLOPE_BINS - 1)
 
 
@@ -228,22 +231,29 @@ def turn(rules: Rules, cell: Record, old_x: float, old_y: float, draw: float) ->
     x, y = rules.memory * old_x + cell.pull_x, rules.memory * old_y + cell.pull_y
     if x * x + y * y < 1e-20:
         return math.cos(2 * math.pi * draw), math.sin(2 * math.pi * draw), 0.0
-    veer = rules.wander * (2 * draw - 1)
-    unit = 1 / math.sqrt((x * x + y * y) * (1 + veer * veer))
-    return (x - veer * y) * unit, (y + veer * x) * unit, abs(x * old_y - y * old_x) * unit * (2 * _HALF_ROOT)
+    unit = 1 / math.sqrt(x * x + y * y)
+    return x * unit, y * unit, abs(x * old_y - y * old_x) * unit * (2 * _HALF_ROOT)
 
 
 @_rule
-def scour(rules: Rules, slope_bin: np.uint32, draw: float, depth: float, cover: float) -> float:
-    """The stress on the bed, and so the scour, grows with the flow's depth."""
-    rate = rules.by_slope[slope_bin, SCOUR_LEAST] + draw * rules.by_slope[slope_bin, SCOUR_RANGE]
-    return min(rate * depth, cover)
+def wander(rules: Rules, agent: Record, old_veer: float, draw: float) -> None:
+    """Aim an agent off its heading by a random veer (a tangent), which it forgets as it forgets its heading."""
+    agent.veer = rules.memory * old_veer + rules.wander * (2 * draw - 1)
+    unit = 1 / math.sqrt(1 + agent.veer * agent.veer)
+    agent.east = (agent.heading_x - agent.veer * agent.heading_y) * unit
+    agent.south = (agent.heading_y + agent.veer * agent.heading_x) * unit
+
+
+@_rule
+def scour(rules: Rules, slope_bin: np.uint32, draw: float, cover: float) -> float:
+    return min(rules.by_slope[slope_bin, SCOUR_LEAST] + draw * rules.by_slope[slope_bin, SCOUR_RANGE], cover)
 
 
 @_rule
 def deposit(rules: Rules, slope_bin: np.uint32, draw: float, depth: float, turned: float) -> float:
-    settled = rules.by_slope[slope_bin, DEPOSIT_LEAST] + draw * rules.by_slope[slope_bin, DEPOSIT_RANGE]
-    return min(settled + depth * rules.turn_loss * turned, depth)
+    """Debris has a yield strength, so the thinner a flow, the faster it stalls. Turning drops some too."""
+    rate = rules.by_slope[slope_bin, DEPOSIT_LEAST] + draw * rules.by_slope[slope_bin, DEPOSIT_RANGE]
+    return min(rate / max(depth, _THINNEST) + depth * rules.turn_loss * turned, depth)
 
 
 @_rule
@@ -254,15 +264,23 @@ def surge(rules: Rules, depth: float) -> float:
 
 
 @_rule
+def height_at(terrain: Terrain, tilt: Record, change: float, x: float, y: float) -> float:
+    """The bed's height at a position. Cells are tilted like the cell `tilt`, since level steps favour the axes."""
+    row, column = int(y), int(x)
+    return at(terrain.surface, row, column) + change - tilt.fall_x * (x - column) - tilt.fall_y * (y - row)
+
+
+@_rule
 def act(terrain: Terrain, rules: Rules, cell: Record, agent: Record) -> None:
     """What an agent does where it stands: surge, turn, scour and deposit."""
     per_depth, depth = 1 / agent.depth, surge(rules, agent.depth)
     agent.x, agent.y, agent.tail = agent.x * per_depth, agent.y * per_depth, agent.depth - depth
-    agent.level = at(terrain.surface, agent.row, agent.column) + cell.change + depth
+    agent.level = height_at(terrain, cell, cell.change, agent.x, agent.y) + depth
     agent.heading_x, agent.heading_y, turned = turn(
         rules, cell, agent.heading_x * per_depth, agent.heading_y * per_depth, uniform(agent.bits, 0)
     )
-    scoured = scour(rules, cell.slope_bin, uniform(agent.bits, 1), depth, cell.cover)
+    wander(rules, agent, agent.veer * per_depth, uniform(agent.bits, 0))
+    scoured = scour(rules, cell.slope_bin, uniform(agent.bits, 1), cell.cover)
     settled = deposit(rules, cell.slope_bin, uniform(agent.bits, 2), depth + scoured, turned)
     agent.depth = depth + scoured - settled
     cell.cover, cell.change = max(cell.cover - scoured, 0.0), cell.change + settled - scoured
@@ -273,8 +291,8 @@ def act(terrain: Terrain, rules: Rules, cell: Record, agent: Record) -> None:
 def step_along(rules: Rules, agent: Record, way: int) -> tuple[float, float, float, float]:
     """Where one of an agent's ways ends, and its direction. Left and right swap at random, to favour neither."""
     sideways = _SIDEWAYS[agent.bits >> np.uint64(63), way]
-    east = agent.heading_x * _FORWARD[way] - agent.heading_y * sideways
-    south = agent.heading_y * _FORWARD[way] + agent.heading_x * sideways
+    east = agent.east * _FORWARD[way] - agent.south * sideways
+    south = agent.south * _FORWARD[way] + agent.east * sideways
     return agent.x + east * rules.step_columns, agent.y + south * rules.step_rows, east, south
 
 
@@ -282,13 +300,11 @@ def step_along(rules: Rules, agent: Record, way: int) -> tuple[float, float, flo
 def weigh(terrain: Terrain, rules: Rules, scratch: Scratch, agent: Record, way: int) -> float:
     """The normal probability of a way's sector, times the squared head of the flow over the cell it leads to."""
     x, y, _, _ = step_along(rules, agent, way)
-    row, column = int(y), int(x)
-    head = (
-        agent.level - at(terrain.surface, row, column) - scratch.cells[slot_of(scratch, row, column)].change
-    )
+    cell, change = scratch.cells[agent.slot], scratch.cells[slot_of(scratch, int(y), int(x))].change
+    head = agent.level - height_at(terrain, cell, change, x, y)
     # Beyond the data the head is unknown, and the way counts as open.
     head = 1.0 if math.isnan(head) else max(head, 0.0)
-    return rules.by_slope[scratch.cells[agent.slot].slope_bin, AHEAD + (way + 1) // 2] * head * head
+    return rules.by_slope[cell.slope_bin, AHEAD + (way + 1) // 2] * head * head
 
 
 @_rule
@@ -333,7 +349,7 @@ def spread(rules: Rules, scratch: Scratch, agent: Record, index: int, count: int
 
 @_rule
 def gather(
-    scratch: Scratch, waiting: Records, depth: float, x: float, y: float, heading: tuple[float, float],
+    scratch: Scratch, waiting: Records, depth: float, x: float, y: float, heading: tuple[float, float, float],
     source: int, draw: float,
 ) -> Record:  # fmt: skip
     """Add debris to the agent that will stand on a cell in the next step: agents that meet merge."""
@@ -344,12 +360,12 @@ def gather(
     slot = slot_of(scratch, row, column)
     cell, fresh = scratch.cells[slot], waiting[np.uint32(counts[WAITING])]
     fresh.row, fresh.column, fresh.slot, fresh.source = row, column, slot, source
-    fresh.depth = fresh.x = fresh.y = fresh.heading_x = fresh.heading_y = 0.0
+    fresh.depth = fresh.x = fresh.y = fresh.heading_x = fresh.heading_y = fresh.veer = 0.0
     vacant = cell.agent == _NOBODY
     counts[WAITING] += vacant
     cell.agent += vacant * counts[WAITING]
     agent = waiting[np.uint32(cell.agent - 1)]
-    agent.depth += depth
+    agent.depth, agent.veer = agent.depth + depth, agent.veer + depth * heading[2]
     agent.x, agent.y = agent.x + depth * x, agent.y + depth * y
     agent.heading_x, agent.heading_y = (
         agent.heading_x + depth * heading[0],
@@ -371,7 +387,7 @@ def travel(
         scratch.flows[agent.source].outflow += share.depth
         return
     # A flow that was blocked ahead goes on in the direction it was forced into.
-    heading = (east, south) if share.forced else (agent.heading_x, agent.heading_y)
+    heading = (east, south, 0.0) if share.forced else (agent.heading_x, agent.heading_y, agent.veer)
     gather(scratch, waiting, share.depth, x, y, heading, agent.source, uniform(agent.bits, 4))
 
 
@@ -440,7 +456,7 @@ def has_room(scratch: Scratch) -> bool:
     """Whether all that one more squad could do would fit."""
     counts = scratch.counts
     return (
-        ((counts[PAGES] + SQUAD * WAYS) * PAGE_CELLS <= len(scratch.cells))
+        (min(counts[PAGES] + SQUAD * WAYS, scratch.pages.size + 1) * PAGE_CELLS <= len(scratch.cells))
         & (counts[WAITING] + SQUAD * WAYS < scratch.agents.shape[1])
         & (counts[VISITS] + SQUAD <= len(scratch.visits))
     )
@@ -453,7 +469,9 @@ def release(terrain: Terrain, rules: Rules, scratch: Scratch, slide: Record, key
     depth = cover_at(terrain, rules, key, row, column) if math.isnan(slide.depth) else slide.depth
     if depth <= 0:
         return
-    cell = gather(scratch, scratch.agents[0], depth, column + 0.5, row + 0.5, (0.0, 0.0), slide.source, 0.0)
+    cell = gather(
+        scratch, scratch.agents[0], depth, column + 0.5, row + 0.5, (0.0, 0.0, 0.0), slide.source, 0.0
+    )
     cell.cover = _STRIPPED
     if flow.released == 0:
         flow.joined = slide.source

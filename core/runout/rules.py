@@ -43,10 +43,17 @@ def sector_chances(sigma: Floats) -> tuple[Floats, Floats, Floats]:
     return ahead, (oblique - ahead) / 2 + 1e-6, (aside - oblique) / 2 + 1e-9
 
 
+def _veer_per_step(parameters: Parameters, step: float) -> float:
+    """The most that a step adds to the veer, such that the sideways drift per metre is that of a 5 m grid."""
+    kept, reference = (math.exp(-length / parameters.memory_length) for length in (step, REFERENCE_STEP))
+    deviation = math.tan(math.radians(parameters.wander)) * math.sqrt(1 - reference**2)
+    return deviation * (1 - kept) / (1 - reference) * math.sqrt(3 * REFERENCE_STEP / step)
+
+
 def scale_rules(
     parameters: Parameters, curves: Curves, cell_width: float, cell_height: float
 ) -> kernel.Rules:
-    """Mass changes in proportion to the step. So do the variances of spread and wander, per metre travelled."""
+    """Mass changes in proportion to the step. Spread and wander widen a flow alike on any grid."""
     step = min(cell_width, cell_height)
     steps = step / REFERENCE_STEP
 
@@ -71,7 +78,7 @@ def scale_rules(
         look_columns=max(round(parameters.steering_radius / cell_width), 1),
         look_rows=max(round(parameters.steering_radius / cell_height), 1),
         memory=math.exp(-step / parameters.memory_length),
-        wander=math.radians(parameters.wander) * math.sqrt(3 * steps),
+        wander=_veer_per_step(parameters, step),
         turn_loss=float(parameters.turn_loss),
         spawn_depth=float(parameters.minimum_initiation_depth),
         most_spawns=int(parameters.maximum_spawns),

@@ -21,10 +21,11 @@ from lapilli.core.runout.sources import MappedSources
 from lapilli.core.work import SERIAL, Progress, Runner, quiet
 
 # With these counts, "above 5 %" falls midway between two numbers of runs, so few runs do not bias the map.
-_SEARCH_RUNS, _FOLD_RUNS, _CHEAP_RUNS, _FINAL_RUNS = 50, 30, 90, 210
-_CHEAP_STEPS = 5_000
+_SEARCH_RUNS, _FOLD_RUNS, _CHEAP_RUNS = (10, 30, 50), (10, 10, 30), (10, 30, 90)
+_CHECK_RUNS, _FINAL_RUNS = 50, 210
+_CHEAP_STEPS = 8_000
 _CHEAP_SEARCHES = 4
-_GENERATIONS, _FOLD_GENERATIONS, _CHEAP_GENERATIONS = 36, 20, 50
+_GENERATIONS, _FOLD_GENERATIONS, _CHEAP_GENERATIONS = 45, 36, 60
 _COST_LIMIT = 4
 _PROFILE = np.linspace(0, 1, 7)
 _PILOT, _SEARCH, _FINAL, _FRESH = range(4)
@@ -139,7 +140,7 @@ class _Calibrator:
             self.space.start,
             *(chosen for search in own for chosen in search.finalists(2 if view else 7)),
         ]
-        runs = _SEARCH_RUNS if view else _FINAL_RUNS
+        runs = _CHECK_RUNS if view else _FINAL_RUNS
         shared = view, seed_for(self.seed, _FINAL), runs, 2 * own[0].most_steps
         return max(self.run("final", [Attempt(chosen, *shared) for chosen in dict.fromkeys(sets)]), key=merit)
 
@@ -157,7 +158,11 @@ class _Calibrator:
             for place in _PROFILE
         ]
         self.run("profile", swept)
-        good = [trial for _, trial in self.trials if trial.verdict == SCORED and trial.score >= least]
+        good = [
+            trial
+            for _, trial in self.trials
+            if trial.verdict == SCORED and trial.runs >= runs and trial.score >= least
+        ]
         return constraints(self.space, [trial.attempt.parameters for trial in good])
 
 
@@ -189,14 +194,12 @@ def calibrate(
         progress("Calibrating", done, total, **live)
 
     work = _Calibrator(case, space, seed, ledger, tell)
-    [pilot] = work.run("start", [Attempt(space.start, 0, seed_for(seed, _PILOT), _SEARCH_RUNS)])
+    [pilot] = work.run("start", [Attempt(space.start, 0, seed_for(seed, _PILOT), _CHECK_RUNS)])
     searches = work.plan(pilot, trials)
-    work.total = sum(search.generations * POPULATION + 8 for search in searches) + len(_PROFILE) * len(
-        space.bounds
-    )
+    work.total = sum(search.size + 8 for search in searches) + len(_PROFILE) * len(space.bounds)
     work.search(searches)
     best, *fits = (work.final(view, searches) for view in range(len(case.views)))
-    pinned = work.profile(best, searches[0].runs)
+    pinned = work.profile(best, searches[0].runs[-1])
 
     fresh = seed_for(seed, _FRESH)
     sets = [space.start, *(fit.attempt.parameters for fit in fits)]

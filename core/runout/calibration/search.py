@@ -8,11 +8,13 @@ from cmaes import CMA
 
 from lapilli.core.grid import Floats
 from lapilli.core.runout.calibration.space import Space
-from lapilli.core.runout.calibration.trials import SCORED, TOO_COSTLY, Attempt, Trial
+from lapilli.core.runout.calibration.trials import GLANCE, SCORED, TOO_COSTLY, Attempt, Trial
 from lapilli.core.runout.parameters import Parameters
 
 POPULATION = 14
-_FIRST_SPREAD = 0.22
+_GENERATIONS_PER_SURVEYED = 3
+_PARENTS = 4
+_FIRST_SPREAD = 0.2
 _HOPELESS_MARGIN = 0.06
 _FREE_STEPS = 10_000
 _PRICE_OF_DOUBLING = 0.015
@@ -34,43 +36,68 @@ class Search:
     space: Space
     view: int
     seed: int
-    runs: int
+    runs: tuple[int, ...]
+    """The runs of a trial in each part of the search. Early sets differ so much that a few tell them apart."""
     most_steps: int
     generations: int
     trials: list[Trial] = field(default_factory=list)
 
     def __post_init__(self) -> None:
-        # CMA-ES needs two dimensions; a spare one is ignored.
-        start = np.resize(self.space.point(self.space.start), max(len(self.space.bounds), 2))
-        self._optimiser = CMA(
-            np.clip(start, 0.05, 0.95),
-            _FIRST_SPREAD,
-            bounds=np.tile([0.0, 1.0], (len(start), 1)),
-            seed=self.seed,
-            population_size=POPULATION,
-        )
+        self._optimiser: CMA | None = None
         self._points: list[Floats] = []
         self._least_score = -math.inf
 
+    @property
+    def size(self) -> int:
+        """The trials it will make."""
+        return (self.generations + self._survey_generations) * POPULATION
+
+    @property
+    def _survey_generations(self) -> int:
+        return math.ceil(self.generations / _GENERATIONS_PER_SURVEYED)
+
     def ask(self) -> list[Attempt]:
         """The next generation, or nothing at the end. Its sets share their random numbers, to compare fairly."""
-        generation = self._optimiser.generation
-        if generation >= self.generations or self._optimiser.should_stop():
+        if self._optimiser is None:
+            self._points, runs = self._survey(), GLANCE
+        elif self._optimiser.generation >= self.generations or self._optimiser.should_stop():
             return []
-        self._points = [self._optimiser.ask() for _ in range(POPULATION)]
-        shared = self.view, seed_for(self.seed, generation), self.runs, self.most_steps, self._least_score
+        else:
+            self._points = [self._optimiser.ask() for _ in range(POPULATION)]
+            runs = self.runs[len(self.runs) * self._optimiser.generation // self.generations]
+        shared = self.view, seed_for(self.seed, len(self.trials)), runs, self.most_steps, self._least_score
         return [Attempt(self.space.parameters(point), *shared) for point in self._points]
+
+    def _survey(self) -> list[Floats]:
+        """The starting set and a Latin hypercube. Good sets lie in separate valleys, which CMA-ES seldom leaves."""
+        # CMA-ES needs two dimensions; a spare one is ignored.
+        start = np.resize(self.space.point(self.space.start), max(len(self.space.bounds), 2))
+        count = self._survey_generations * POPULATION - 1
+        strata = np.tile((np.arange(count)[:, None] + 0.5) / count, len(start))
+        return [start, *np.random.default_rng(self.seed).permuted(strata, axis=0)]
 
     def tell(self, trials: list[Trial]) -> None:
         self.trials += trials
         losses = [min(-merit(trial), 1e9) for trial in trials]
+        if self._optimiser is None:
+            centre = np.mean(np.array(self._points)[np.argsort(losses, kind="stable")[:_PARENTS]], axis=0)
+            bounds = np.tile([0.0, 1.0], (len(centre), 1))
+            self._optimiser = CMA(
+                centre, _FIRST_SPREAD, bounds=bounds, seed=self.seed, population_size=POPULATION
+            )
+            return
         self._optimiser.tell(list(zip(self._points, losses, strict=True)))
         scores = [trial.score for trial in trials if trial.verdict != TOO_COSTLY]
         self._least_score = float(np.median(scores)) - _HOPELESS_MARGIN if scores else -math.inf
 
     def finalists(self, count: int) -> list[Parameters]:
         """Where the search has settled, and its best trials, which may only have been lucky."""
-        best = sorted((trial for trial in self.trials if trial.verdict == SCORED), key=merit, reverse=True)
+        assert self._optimiser is not None
+        best = sorted(
+            (trial for trial in self.trials if trial.verdict == SCORED and trial.runs == self.runs[-1]),
+            key=merit,
+            reverse=True,
+        )
         return [
             self.space.parameters(self._optimiser.mean),
             *(trial.attempt.parameters for trial in best[:count]),

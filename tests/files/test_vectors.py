@@ -1,0 +1,104 @@
+"""Vectors as users have them all give the cells of the clean file."""
+
+import json
+import zipfile
+
+import numpy as np
+import pyogrio.raw
+import pytest
+import shapely
+from rasterio.warp import transform_geom
+
+from lapilli.core.errors import InputError
+from lapilli.core.grid import Grid
+from lapilli.datasets.vectors import POLYGONS, cells_of, read_features, write_layers
+
+UTM = "EPSG:32633"
+GRID = Grid(10, 10, 500_000, 4_500_100, 10, 10, UTM)
+SQUARE = shapely.box(500_020, 4_500_060, 500_040, 4_500_080)
+IN_DEGREES = shapely.geometry.shape(transform_geom(UTM, "EPSG:4326", SQUARE))
+
+
+def save(path, geometry=SQUARE, crs=UTM):
+    kind = "Polygon Z" if geometry.has_z else "Polygon"
+    pyogrio.raw.write(
+        str(path), shapely.to_wkb([geometry]), [np.array([1])], ["n"], geometry_type=kind, crs=crs
+    )
+    return path
+
+
+def without_prj(path, geometry):
+    save(path, geometry).with_suffix(".prj").unlink()
+    return path
+
+
+def zipped(folder, inside):
+    save(folder / "flow.shp")
+    with zipfile.ZipFile(folder / "archive.zip", "w") as archive:
+        for part in folder.glob("flow.*"):
+            archive.write(part, inside + part.name)
+    return folder / "archive.zip"
+
+
+def geojson(path, ring):
+    path.write_text(json.dumps({"type": "Polygon", "coordinates": [ring]}))
+    return path
+
+
+def kml(path, zipped=False):
+    ring = " ".join(f"{x},{y},120" for x, y in IN_DEGREES.exterior.coords)
+    text = (
+        '<kml xmlns="http://www.opengis.net/kml/2.2"><Document><Placemark><name>a</name><Polygon><outerBoundaryIs>'
+        f"<LinearRing><coordinates>{ring}</coordinates></LinearRing></outerBoundaryIs></Polygon></Placemark></Document></kml>"
+    )
+    if zipped:
+        with zipfile.ZipFile(path, "w") as archive:
+            archive.writestr("doc.kml", text)
+    else:
+        path.write_text(text)
+    return path
+
+
+def layered(path, **layers):
+    write_layers(path, {name: ([geometry], {}) for name, geometry in layers.items()}, UTM)
+    return path
+
+
+FORMS = {
+    "shapefile": lambda folder: save(folder / "colata più.shp"),
+    "Z values": lambda folder: save(folder / "a.shp", shapely.force_3d(SQUARE, 900)),
+    "no .prj": lambda folder: without_prj(folder / "a.shp", SQUARE),
+    "no .prj, in degrees": lambda folder: without_prj(folder / "a.shp", IN_DEGREES),
+    "zipped": lambda folder: zipped(folder, ""),
+    "zipped in a folder": lambda folder: zipped(folder, "my flows/"),
+    "GeoJSON": lambda folder: save(folder / "a.geojson", IN_DEGREES, "EPSG:4326"),
+    "GeoJSON in metres, ring left open": lambda folder: geojson(
+        folder / "a.json", SQUARE.exterior.coords[:-1]
+    ),
+    "KML": lambda folder: kml(folder / "a.kml"),
+    "KMZ": lambda folder: kml(folder / "a.kmz", zipped=True),
+    "the only polygon layer": lambda folder: layered(folder / "a.gpkg", tops=SQUARE.centroid, flows=SQUARE),
+    "a named layer": lambda folder: f"{layered(folder / 'a.gpkg', old=SQUARE.buffer(20), new=SQUARE)}::NEW",
+}
+
+
+@pytest.mark.parametrize("form", FORMS)
+def test_every_form_gives_the_same_cells(tmp_path, form):
+    [polygon] = read_features(FORMS[form](tmp_path), GRID, shapes=[POLYGONS]).geometries
+    assert cells_of(polygon, GRID).tolist() == [22, 23, 32, 33]
+
+
+def test_a_ring_that_crosses_itself_keeps_both_lobes(tmp_path):
+    bow_tie = shapely.Polygon(np.array([[0, 0], [80, 80], [80, 0], [0, 80]]) + np.array([500_000, 4_500_000]))
+    [mended] = read_features(save(tmp_path / "a.gpkg", bow_tie), GRID).geometries
+    assert mended.is_valid and mended.area == 3200
+
+
+def test_what_is_ambiguous_or_wrong_is_named(tmp_path):
+    with pytest.raises(InputError, match=r"old, new. Choose one as a.gpkg::LAYER"):
+        read_features(layered(tmp_path / "a.gpkg", old=SQUARE, new=SQUARE))
+    with pytest.raises(InputError, match=r"has points .* Give polygons"):
+        read_features(layered(tmp_path / "b.gpkg", tops=SQUARE.centroid), shapes=[POLYGONS])
+    save(tmp_path / "c.shp").with_suffix(".shx").unlink()
+    with pytest.raises(InputError, match=r"c\.shp is not a vector file that can be read"):
+        read_features(tmp_path / "c.shp")

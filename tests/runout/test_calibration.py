@@ -1,0 +1,137 @@
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from lapilli.core.evaluation.footprints import Footprints
+from lapilli.core.evaluation.influence import areas_of_influence
+from lapilli.core.runout.calibration.calibrate import calibrate
+from lapilli.core.runout.calibration.evidence import Evidence, Objective
+from lapilli.core.runout.calibration.space import Space
+from lapilli.core.runout.calibration.trials import HOPELESS, TOO_COSTLY, Attempt, Case, try_parameters
+from lapilli.core.runout.curves import Curves
+from lapilli.core.runout.parameters import ABOUT, Parameters
+from lapilli.core.runout.site import Site
+from lapilli.core.runout.sources import MappedSources, square_cells
+from lapilli.core.work import Threads
+from lapilli.datasets.files import read_rows
+from lapilli.datasets.rasters import read_raster
+
+
+def only(*free):
+    return [name for name in ABOUT if name not in free]
+
+
+def command(valley, *free):
+    files = [*valley.ground, "--sources", valley.sources, "--footprints", "observed.tif"]
+    return [
+        "runout",
+        "calibrate",
+        *files,
+        "--fix",
+        ",".join(only(*free)),
+        "--trials",
+        70,
+        "--runs",
+        50,
+        "--json",
+    ]
+
+
+def observe(lapilli, valley, *truth):
+    """A synthetic event made by the model with known parameters."""
+    lapilli(*valley.run, *truth, "--runs", 100, "--seed", 99, "--out", "truth")
+    valley.raster("observed.tif", (read_raster("truth/frequency.tif").values > 0.051) * 1.0)
+
+
+def test_it_recovers_a_known_parameter_and_says_which_are_free(lapilli, valley):
+    observe(lapilli, valley, "--mobility", 0.6, "--surge-depth", 60)
+    summary = lapilli(
+        *command(valley, "mobility", "surge_depth"), "--bound", "surge_depth=30:90", "--out", "fit"
+    ).json
+    assert summary["parameters"]["mobility"] == pytest.approx(0.6, rel=0.15)
+    assert summary["parameters"]["skew"] == Parameters().skew
+    assert summary["global"]["csi"] > 0.8 > summary["start"]["csi"] and summary["held_out"]["csi"] > 0.75
+    verdicts = {name: found["verdict"] for name, found in summary["constraints"].items()}
+    assert verdicts == {"mobility": "constrained", "surge_depth": "not constrained"}
+
+    again = [*valley.run, "--footprints", "observed.tif", "--runs", 50, "--seed", summary["seed"]]
+    assert lapilli(*again, "--params", "fit/params.toml").json["global"] == summary["global"]
+    trials = [row for row in read_rows(Path("fit/trials.csv")) if row["verdict"] == "scored"]
+    for point in read_rows(Path("fit/tradeoff.csv")):
+        assert not any(all(float(row[key]) > float(point[key]) for key in ("tpr", "ppv")) for row in trials)
+    other = lapilli(*valley.run, "--params", f"fit::{point['trial']}").json
+    assert other["parameters"]["mobility"] == float(point["mobility"])
+    assert "Flows held out" in lapilli("runs", "show", "fit").out
+
+
+def test_a_dem_of_difference_brings_the_volumes_right(lapilli, valley):
+    observe(lapilli, valley, "--erosion-multiplier", 3)
+    valley.raster(
+        "change.tif", read_raster("truth/deposit.tif").values - read_raster("truth/scour.tif").values
+    )
+    summary = lapilli(*command(valley, "erosion_multiplier"), "--change", "change.tif", "--folds", 0).json
+    assert summary["held_out"] is None
+    for volume in summary["volumes_fitted"].values():
+        assert volume["simulated_m3"] == pytest.approx(volume["measured_m3"], rel=0.12)
+
+
+@pytest.mark.parametrize(
+    ("arguments", "named"),
+    [
+        (["--fix", "speed=1"], "'speed'"),
+        (["--bound", "mobility=3:1"], "3 to 1"),
+        (["--bound", "mobility=1"], "LOW:HIGH"),
+    ],
+)
+def test_bad_bounds_are_refused(lapilli, valley, arguments, named):
+    valley.raster("observed.tif", np.eye(160, 80))
+    outcome = lapilli(*command(valley, "mobility"), *arguments)
+    assert outcome.code == 2 and named in outcome.err
+
+
+def problem(valley, east_rows=90):
+    grid = valley.grid
+    cells = square_cells([12.5, 12.5], [20.5, 60.5], 15, grid)
+    site = Site.prepare(valley.dem, MappedSources.of(["west", "east"], list(cells), [1.0, 1.0], grid))
+    strips = [
+        np.add.outer(np.arange(11, rows) * 80, np.arange(-3, 4) + at).ravel()
+        for rows, at in ((90, 20), (east_rows, 60))
+    ]
+    footprints = Footprints(grid, ("west", "east"), tuple(strips))
+    evidence = Evidence.of(footprints, valley.dem.values, nearest_flow=areas_of_influence(footprints).flow)
+    space = Space.of(
+        Parameters(), {name: getattr(Parameters(), name) for name in only("mobility", "wander")}, {}
+    )
+    return site, evidence, space, Objective(), Curves()
+
+
+def test_resuming_and_more_workers_give_the_same_calibration(valley):
+    states = []
+    whole = calibrate(*problem(valley), trials=28, checkpoint=lambda state: states.append(state()))
+    resumed = calibrate(*problem(valley), trials=28, earlier=states[40], runner=Threads(3))
+    assert resumed.best == whole.best
+    np.testing.assert_equal(
+        [trial.score for _, trial in resumed.trials], [trial.score for _, trial in whole.trials]
+    )
+    np.testing.assert_array_equal(resumed.held_out, whole.held_out)
+
+
+def test_the_fit_that_scores_a_held_out_flow_never_saw_it(valley):
+    short, long = (calibrate(*problem(valley, rows), trials=42) for rows in (70, 130))
+    assert short.best != long.best
+    # The volumes in the east depend only on the parameters fitted to the west.
+    assert short.held_out[1, 2:] == pytest.approx(long.held_out[1, 2:], rel=1e-3)
+
+
+def test_costly_sets_get_no_score_and_hopeless_ones_stop_early(valley):
+    site, evidence, _, objective, curves = problem(valley)
+    case, attempt = (
+        Case([(site, evidence.every_flow)], evidence, objective, curves),
+        Attempt(Parameters(), 0, 0, 50),
+    )
+    costly = try_parameters(case, attempt._replace(most_steps=10))
+    assert costly.verdict == TOO_COSTLY and np.isnan(costly.score)
+    hopeless = try_parameters(case, attempt._replace(least_score=0.99))
+    assert (hopeless.verdict, hopeless.runs) == (HOPELESS, 10)
+    assert try_parameters(case, attempt._replace(least_score=0)).score == try_parameters(case, attempt).score
