@@ -1,4 +1,4 @@
-"""Grown trees as plain arrays, and sending many points down them together."""
+"""Grown trees as plain arrays, and sums over the leaves that points reach."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -8,6 +8,7 @@ import numpy as np
 from numba import njit
 from numpy.typing import NDArray
 
+from lapilli.core.thickness.descent import Batch
 from lapilli.core.thickness.growing import LEAF, Indices, Matrix, Tree
 
 _BATCH = 16_384
@@ -53,19 +54,15 @@ class Trees:
             raise ValueError("the trees use more predictors than were given")
         for first in range(0, predictors.shape[1], _BATCH):
             points = slice(first, first + _BATCH)
-            batch = np.ascontiguousarray(predictors[:, points], dtype=np.float32)
-            count = batch.shape[1]
-            lowest, highest = batch.min(axis=1), batch.max(axis=1)
-            lists, stack = np.empty(2 * count, np.uint16), np.empty((count + 1, 3), np.uint32)
-            step = 8 * _BATCH // count
+            batch = Batch(predictors[:, points])
+            step = 8 * _BATCH // batch.count
             for tree in range(0, len(self.roots), step):
-                roots = self.roots[tree : tree + step]
-                reached = np.empty((len(roots), count), np.uint32)
-                _descend(
-                    roots, self.predictor, self.threshold, self.child, batch, lowest, highest, lists, stack,
-                    reached,
-                )  # fmt: skip
-                yield slice(tree, tree + step), points, reached
+                some = slice(tree, tree + step)
+                yield (
+                    some,
+                    points,
+                    batch.descend(self.roots[some], self.predictor, self.threshold, self.child),
+                )
 
     def total(self, predictors: Matrix, at_leaves: NDArray[Any], dtype: type) -> NDArray[Any]:
         """For each point, the sum over trees of its leaf's row of `at_leaves`."""
@@ -76,51 +73,6 @@ class Trees:
         for _, points, reached in self.leaves(predictors):
             add(reached, at_leaves, sums[points])
         return sums
-
-
-@njit(cache=True, nogil=True)
-def _descend(
-    roots: Indices, predictor: Indices, threshold: NDArray[np.float32], child: Indices,
-    batch: Matrix, lowest: NDArray[np.float32], highest: NDArray[np.float32],
-    lists: NDArray[np.uint16], stack: NDArray[np.uint32], reached: NDArray[np.uint32],
-) -> None:  # fmt: skip
-    """Split the list of points at each node without a branch, which a walk of one point would mispredict.
-
-    A split copies the points to the other half of `lists`: those below from the front, the rest from the back.
-    """
-    zero, one, count = np.uint64(0), np.uint64(1), np.uint64(batch.shape[1])
-    for tree in range(len(roots)):
-        for i in range(zero, count):
-            lists[i] = i
-        stack[0, 0], stack[0, 1], stack[0, 2], depth = roots[tree], 0, count, 1
-        while depth:
-            depth -= 1
-            node, first, last = stack[depth, 0], np.uint64(stack[depth, 1]), np.uint64(stack[depth, 2])
-            while predictor[node] != LEAF:
-                p, cut, lower = predictor[node], threshold[node], np.uint32(child[node])
-                # The cells of a tile are alike, so whole batches often go one way.
-                if highest[p] <= cut or lowest[p] > cut:
-                    node = np.uint32(lower + (lowest[p] > cut))
-                    continue
-                start = first + count if first < count else first - count
-                end, front, back = start + (last - first), start, start + (last - first) - one
-                for i in range(first, last):
-                    point = lists[i]
-                    lists[front] = lists[back] = point
-                    above = np.uint64(batch[p, point] > cut)
-                    front += one - above
-                    back -= above
-                if start < front < end:
-                    stack[depth, 0], stack[depth, 1], stack[depth, 2] = lower + 1, front, end
-                    depth += 1
-                node, first, last = (
-                    np.uint32(lower + (front == start)),
-                    start,
-                    end if front == start else front,
-                )
-            leaf = child[node]
-            for i in range(first, last):
-                reached[tree, lists[i]] = leaf
 
 
 @njit(cache=True, nogil=True)

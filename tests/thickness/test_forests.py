@@ -35,7 +35,7 @@ def test_a_tree_of_all_points_and_predictors_is_scikit_learns(node_size):
 @given(st.integers(0, 1000), st.booleans())
 def test_batches_reach_the_leaves_that_a_plain_walk_does(seed, random_cuts):
     random = np.random.default_rng(seed)
-    predictors, unseen = (random.integers(0, 9, (3, count)).astype(np.float32) / 2 for count in (40, 25))
+    predictors, unseen = (random.integers(0, 9, (3, count)).astype(np.float32) / 2 for count in (40, 150))
     (tree,) = grow_trees(predictors, random.normal(size=40), Growth(1, 2, 1, random_cuts=random_cuts), seed)
     walked = []
     for point in unseen.T:
