@@ -185,7 +185,3 @@ def look_of(console: Console) -> Look:
     if isinstance(console, LookConsole):
         return console.look
     return Look.detect(console.color_system, console.encoding)
-
-
-def new_console(stderr: bool = False) -> Console:
-    return LookConsole(stderr=stderr)

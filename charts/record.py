@@ -10,7 +10,7 @@ from rich.table import Table
 from lapilli.charts.text import number, table
 from lapilli.core.errors import InputError
 from lapilli.datasets.inputs import recorded_settings
-from lapilli.datasets.runs import Run
+from lapilli.datasets.runs import Run, reading
 
 
 def shell_line(words: Sequence[str]) -> str:
@@ -29,6 +29,14 @@ def command_of(run: Run) -> str:
 
 def headline(run: Run) -> str:
     """A few words on a run's result, or on why it has none."""
+    try:
+        with reading(run):
+            return _headline(run)
+    except InputError:
+        return "Its summary is damaged."
+
+
+def _headline(run: Run) -> str:
     summary = run.summary
     if run.status == "running":
         progress = run.progress()
@@ -42,6 +50,8 @@ def headline(run: Run) -> str:
         return f"{summary['area_m2'] / 1e4:,.1f} ha reached"
     if "mae" in summary:
         return f"MAE {number(summary['mae'])} {summary['unit']}"
+    if "volume_m3" in summary:
+        return f"{summary['volume_m3'] / 1e6:,.2f} million m3 of cover"
     if "onset_auc" in summary:
         return f"onset AUC {number(summary['onset_auc'])}"
     if "probability" in summary:

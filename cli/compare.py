@@ -8,11 +8,10 @@ from rich.console import Group
 from rich.text import Text
 
 from lapilli.charts.compare import check_comparable, compare_panels, differing_settings, labels_of
-from lapilli.cli.console import results
+from lapilli.cli.console import print_json, results
 from lapilli.core.errors import InputError
-from lapilli.datasets.files import to_json
 from lapilli.datasets.project import Project
-from lapilli.datasets.runs import Run, find_run
+from lapilli.datasets.runs import Run, find_run, reading
 
 
 def compare(
@@ -29,10 +28,15 @@ def compare(
         raise InputError(f"{threshold} is not allowed. Give a value that the maps can hold.", "threshold")
     project = Project.find()
     runs = [find_run(reference, project) for reference in references]
+    with reading(*runs):
+        _print_comparison(runs, threshold, as_json)
+
+
+def _print_comparison(runs: list[Run], threshold: float | None, as_json: bool) -> None:
     check_comparable(runs)
     if as_json:
         records = [_record(run, label, threshold) for run, label in zip(runs, labels_of(runs), strict=True)]
-        typer.echo(to_json({"runs": records, "differing_settings": differing_settings(runs)}))
+        print_json({"runs": records, "differing_settings": differing_settings(runs)})
         return
     console = results()
     for panel in compare_panels(runs, threshold):

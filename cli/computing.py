@@ -8,9 +8,8 @@ from typing import Annotated, Any
 import typer
 from pydantic.fields import FieldInfo
 
-from lapilli.cli.console import messages, print_panels
+from lapilli.cli.console import messages, print_json, print_panels
 from lapilli.cli.supervise import open_runner, supervise
-from lapilli.datasets.files import to_json
 from lapilli.datasets.inputs import resolve
 from lapilli.datasets.project import Project
 from lapilli.datasets.recording import Recording
@@ -36,7 +35,7 @@ def start(
 
 def present(run: Run, as_json: bool) -> None:
     if as_json:
-        typer.echo(to_json(run.summary))
+        print_json(run.summary)
     else:
         print_panels(run)
     messages().print(f"Saved in {run.folder}", soft_wrap=True)

@@ -1,12 +1,16 @@
 """The two streams: results on stdout, progress and messages on stderr."""
 
+import os
 from enum import IntEnum
+from typing import TYPE_CHECKING
 
 from rich.console import Console
 
-from lapilli.charts.look import new_console
-from lapilli.charts.panels import panels_of
-from lapilli.datasets.runs import Run
+from lapilli.charts.look import LookConsole
+from lapilli.datasets.files import to_json
+
+if TYPE_CHECKING:
+    from lapilli.datasets.runs import Run
 
 
 class Exit(IntEnum):
@@ -15,18 +19,32 @@ class Exit(IntEnum):
     CANCELLED = 130
 
 
+class _Stream(LookConsole):
+    def on_broken_pipe(self) -> None:
+        """A reader that has seen enough, such as `head`, must neither stop a job nor make it look failed."""
+        os.dup2(os.open(os.devnull, os.O_WRONLY), self.file.fileno())
+
+
 def results() -> Console:
-    return new_console()
+    return _Stream()
 
 
 def messages() -> Console:
-    return new_console(stderr=True)
+    return _Stream(stderr=True)
 
 
-def print_panels(run: Run, everything: bool = False) -> None:
+def print_json(value: object) -> None:
+    results().out(to_json(value))
+
+
+def print_panels(run: "Run", everything: bool = False) -> None:
+    from lapilli.charts.panels import panels_of
+    from lapilli.datasets.runs import reading
+
     console = results()
-    for panel in panels_of(run):
-        if everything or panel.brief:
-            console.print(panel.title, style="bold underline")
-            console.print(panel.renderable)
-            console.print()
+    with reading(run):
+        for panel in panels_of(run):
+            if everything or panel.brief:
+                console.print(panel.title, style="bold underline")
+                console.print(panel.renderable)
+                console.print()

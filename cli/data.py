@@ -7,8 +7,10 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
+from lapilli.charts.text import printable, table
+from lapilli.cli.console import messages, print_json, results
 from lapilli.core.errors import InputError
-from lapilli.datasets.files import split_part, to_json
+from lapilli.datasets.files import split_part
 from lapilli.datasets.project import KINDS, Dataset, Project, roles_text, suggest_name
 
 if TYPE_CHECKING:
@@ -18,22 +20,17 @@ AsJson = Annotated[bool, typer.Option("--json", help="Print the result as JSON."
 
 
 def _say(text: str) -> None:
-    from lapilli.charts.text import printable
-
-    typer.echo(printable(text), err=True)
+    messages().out(printable(text))
 
 
 def _print_table(headers: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
-    from lapilli.charts.look import new_console
-    from lapilli.charts.text import table
-
-    new_console().print(table(headers, rows, left=len(headers)))
+    results().print(table(headers, rows, left=len(headers)))
 
 
 def _print_datasets(project: Project, datasets: Iterable[Dataset], as_json: bool) -> None:
     found = [(dataset, split_part(project.locate(dataset.name) or "")[0].exists()) for dataset in datasets]
     if as_json:
-        typer.echo(to_json([asdict(dataset) | {"exists": exists} for dataset, exists in found]))
+        print_json([asdict(dataset) | {"exists": exists} for dataset, exists in found])
     elif found:
         rows = (
             (
@@ -59,14 +56,11 @@ def _present(inspection: "Inspection", name: str | None, as_json: bool, titles: 
             "roles": inspection.roles,
         }
         columns = [asdict(column) for column in inspection.found.columns]
-        typer.echo(
-            to_json(report | {"facts": inspection.facts, "columns": columns, "problems": inspection.problems})
-        )
+        print_json(report | {"facts": inspection.facts, "columns": columns, "problems": inspection.problems})
         return
     from lapilli.charts.dataset import panels
-    from lapilli.charts.look import new_console
 
-    console = new_console()
+    console = results()
     for panel in panels(inspection):
         if not titles or panel.title in titles:
             console.print(panel.title, style="bold underline")
@@ -150,7 +144,7 @@ def remove(name: Annotated[str, typer.Argument(metavar="NAME")], as_json: AsJson
     dataset = project.dataset(name)
     project.remove(name)
     if as_json:
-        typer.echo(to_json(asdict(dataset)))
+        print_json(asdict(dataset))
     _say(f"Removed '{name}'. {dataset.path} is untouched.")
 
 
@@ -174,7 +168,7 @@ def fetch(
             for case in CASES.values()
         ]
         if as_json:
-            typer.echo(to_json(listed))
+            print_json(listed)
         else:
             _print_table(["Name", "Content", "Licence"], (list(case.values())[:3] for case in listed))
         return

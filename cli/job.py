@@ -2,10 +2,12 @@
 
 import time
 from collections.abc import Callable, Mapping
+from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
+from lapilli.core.errors import InputError
 from lapilli.core.work import Runner
 from lapilli.datasets.arrays import read_arrays, write_arrays
 from lapilli.datasets.recording import Recording
@@ -20,7 +22,9 @@ class Every:
 
     def __call__(self, chore: Callable[[], object]) -> None:
         if (began := time.monotonic()) >= self._due:
-            chore()
+            # On Windows, a viewer that holds the last preview open keeps it from being replaced.
+            with suppress(PermissionError):
+                chore()
             ended = time.monotonic()
             self._due = ended + max(self._seconds, 20 * (ended - began))
 
@@ -70,8 +74,11 @@ class Job:
 
     def checkpoint(self, name: str) -> dict[str, Any] | None:
         """What an interrupted attempt at this run saved under the name, if anything."""
-        path = self._checkpoint(name)
-        return read_arrays(path) if path.exists() else None
+        try:
+            return read_arrays(self._checkpoint(name))
+        except InputError:
+            # A damaged checkpoint only costs the time to compute it again.
+            return None
 
     def _checkpoint(self, name: str) -> Path:
         return self.recording.work / "checkpoints" / f"{name}.npz"

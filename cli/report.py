@@ -7,11 +7,11 @@ from typing import Annotated
 
 import typer
 
-from lapilli.cli.console import messages
+from lapilli.cli.console import messages, results
 from lapilli.core.errors import InputError
 from lapilli.datasets.files import whole
 from lapilli.datasets.project import Project
-from lapilli.datasets.runs import Run, find_run
+from lapilli.datasets.runs import Run, find_run, reading
 
 _FORMATS = ("png", "svg", "pdf")
 
@@ -44,14 +44,14 @@ def report(
 
     from lapilli.charts.report.page import build_report
 
-    with messages().status("Drawing figures"):
+    with messages().status("Drawing figures"), reading(*runs):
         built = build_report(runs, wanted if figures else ())
     if figures:
         for name, content in built.figures.items():
             _write(figures.expanduser() / name, content)
         messages().print(f"Saved {len(built.figures)} figure files in {figures}", soft_wrap=True)
     _write(page, built.html.encode(errors="replace"))
-    typer.echo(page)
+    results().out(page)
 
 
 def _page_path(out: Path, runs: Sequence[Run]) -> Path:

@@ -7,17 +7,16 @@ from typing import Annotated, Any
 import typer
 
 from lapilli.charts.record import headline, record_table
-from lapilli.charts.text import table
+from lapilli.charts.text import printable, table
 from lapilli.cli.compare import compare
 from lapilli.cli.computing import AsJson, Out, Scheduler, Workers, present, start
-from lapilli.cli.console import messages, print_panels, results
+from lapilli.cli.console import messages, print_json, print_panels, results
 from lapilli.cli.report import report
 from lapilli.cli.supervise import open_runner, supervise
 from lapilli.core.errors import InputError, LapilliError
-from lapilli.datasets.files import to_json
 from lapilli.datasets.inputs import recorded_settings, recorded_values, resolve
 from lapilli.datasets.project import Project
-from lapilli.datasets.recording import Recording, package_versions
+from lapilli.datasets.recording import Recording, package_versions, refuse_if_done
 from lapilli.datasets.runs import Run, find_run, list_runs, new_run_folder
 from lapilli.settings.base import is_list
 from lapilli.settings.commands import settings_class
@@ -38,14 +37,14 @@ def list_(
     project = Project.find(folder)
     runs, faults = list_runs(project)
     for fault in faults:
-        messages().print(f"Skipped: {fault}", soft_wrap=True)
+        messages().print(f"Skipped: {printable(fault)}", soft_wrap=True)
     if as_json:
         fields = ("command", "status", "started", "ended", "error")
         listed = [
             {"name": run.name, "folder": run.folder} | {key: run.record.get(key) for key in fields}
             for run in runs
         ]
-        typer.echo(to_json(listed))
+        print_json(listed)
     elif runs:
         rows = ([run.name, run.status, headline(run)] for run in runs)
         results().print(table(["run", "status", "result"], rows, left=3))
@@ -62,7 +61,7 @@ def show(
     """Show a run's record and all its results."""
     run = find_run(reference, Project.find())
     if as_json:
-        typer.echo(to_json(run.record))
+        print_json(run.record)
         return
     results().print(record_table(run), "")
     if run.status == "done":
@@ -88,9 +87,10 @@ def resume(
 ) -> None:
     """Finish a cancelled or failed run, with the result it would have had."""
     run = find_run(reference, Project.find())
+    refuse_if_done(run)
     settings = recorded_settings(run)
     with open_runner(workers, scheduler) as runner:
-        present(supervise(Recording.reopen(run), settings, runner), as_json)
+        present(supervise(Recording.reopen(run, settings), settings, runner), as_json)
 
 
 def rerun(

@@ -16,12 +16,13 @@ import psutil
 from rich.console import Console
 from rich.progress import BarColumn, Progress, TextColumn
 
+from lapilli.charts.text import printable
 from lapilli.cli.console import Exit, messages
 from lapilli.cli.job import Job
 from lapilli.core.errors import InputError, LapilliError
 from lapilli.core.work import Runner, Threads
 from lapilli.datasets.files import write_json
-from lapilli.datasets.recording import Recording
+from lapilli.datasets.recording import Recording, file_trouble
 from lapilli.datasets.runs import Run
 from lapilli.settings.base import Settings
 from lapilli.settings.commands import module_of
@@ -42,13 +43,21 @@ def open_runner(workers: int | None, scheduler: str | None) -> AbstractContextMa
 
 def supervise(recording: Recording, settings: Settings, runner: Runner) -> Run:
     """Compute on another thread, so that this one can always answer Ctrl-C, even in a compiled loop."""
+    if recording.ended_well:
+        return recording.publish()
     job = Job(recording, runner)
     outcome: Future[dict[str, Any]] = Future()
 
     def compute() -> None:
         try:
             module = import_module(module_of("cli", recording.record["command"]))
-            outcome.set_result(module.compute(settings, job))
+            summary = module.compute(settings, job)
+            for path in recording.changed_inputs():
+                job.note(
+                    f"{path} changed while this run was computing, so the results may come from either "
+                    "version. Run it again if that matters."
+                )
+            outcome.set_result(summary)
         except BaseException as error:  # noqa: BLE001 (raised again on the main thread)
             outcome.set_exception(error)
 
@@ -72,7 +81,7 @@ def _conclude(recording: Recording, outcome: Future[dict[str, Any]]) -> Run:
             "The machine ran out of memory. Close other programs, or use fewer workers or a smaller area."
         )
     except OSError as error:
-        reason = f"A file could not be written or read: {error}. Check the free space and permissions."
+        reason = file_trouble(error)
     except Exception as error:  # noqa: BLE001 (a fault of ours must still leave an honest record)
         with suppress(OSError):
             (recording.work / "traceback.txt").write_text(traceback.format_exc(), encoding="utf-8")
@@ -115,7 +124,7 @@ def _follow(job: Job, outcome: Future[Any], should_stop: Callable[[], bool]) -> 
             if ended and isinstance(outcome.exception(), InputError):
                 break
             for note in job.recording.record["notes"][told:]:
-                console.print(f"Note: {note}", soft_wrap=True)
+                console.print(f"Note: {printable(note)}", soft_wrap=True)
                 told += 1
             if job.state is not shown:
                 draw(shown := job.state)

@@ -4,13 +4,21 @@ import zipfile
 import zlib
 from collections.abc import Mapping
 from pathlib import Path
+from tokenize import TokenError
 from typing import Any
 
 import numpy as np
+from numpy.lib.npyio import NpzFile
 from numpy.typing import NDArray
 
 from lapilli.core.errors import InputError
 from lapilli.datasets.files import flush_to_disk, whole
+from lapilli.datasets.limits import require_memory
+
+# zipfile raises RuntimeError for a password or an unknown compression; a header may claim any size.
+_DAMAGE = (
+    OSError, ValueError, EOFError, TypeError, RuntimeError, MemoryError, TokenError, zipfile.BadZipFile, zlib.error,
+)  # fmt: skip
 
 
 def write_arrays(path: Path, arrays: Mapping[str, Any], compress: bool = False) -> None:
@@ -22,7 +30,9 @@ def write_arrays(path: Path, arrays: Mapping[str, Any], compress: bool = False) 
 
 def read_arrays(path: Path) -> dict[str, NDArray[Any]]:
     try:
-        with np.load(path, allow_pickle=False) as stored:
-            return dict(stored)
-    except (OSError, ValueError, EOFError, TypeError, zipfile.BadZipFile, zlib.error) as error:
+        with path.open("rb") as file, NpzFile(file, allow_pickle=False) as stored:
+            unpacked = sum(member.file_size for member in stored.zip.infolist()) if stored.zip else 0
+            require_memory(unpacked, "it", "Close other programs")
+            return {name: np.asarray(values) for name, values in stored.items()}
+    except _DAMAGE as error:
         raise InputError(f"Cannot read {path}: {error}. Restore it, or run the command again.") from None

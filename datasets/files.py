@@ -5,21 +5,42 @@ import json
 import math
 import os
 import secrets
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+import sys
+import time
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
 from itertools import islice
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 from lapilli.core.errors import InputError
 
 PART = "::"
+Result = TypeVar("Result")
+_RETRIES = 40 if sys.platform == "win32" else 0
 
 
 def split_part(reference: str | Path) -> tuple[Path, str | None]:
     """Split `FILE::PART`, where the part is a layer, a sheet or a band."""
-    path, _, part = str(reference).partition(PART)
-    return Path(path), part or None
+    text = str(reference)
+    # A folder may have the mark in its own name.
+    folder = next((str(up) for up in Path(text).parents if PART in up.name and os.path.isdir(up)), "")  # noqa: PTH112
+    path, _, part = text.removeprefix(folder).partition(PART)
+    return Path(folder + path if text.startswith(folder) else path), part or None
+
+
+def _patiently(action: Callable[[], Result]) -> Result:
+    """Windows denies access while another process reads or replaces a file, which takes an instant."""
+    for _ in range(_RETRIES):
+        with suppress(PermissionError):
+            return action()
+        time.sleep(0.025)
+    return action()
+
+
+def move(source: Path, target: Path) -> None:
+    """Put a file in the place of another, in one step."""
+    _patiently(lambda: source.replace(target))
 
 
 @contextmanager
@@ -28,7 +49,7 @@ def whole(path: Path) -> Iterator[Path]:
     scratch = path.with_name(f".{secrets.token_hex(4)}.{path.name}")
     try:
         yield scratch
-        scratch.replace(path)
+        move(scratch, path)
     finally:
         scratch.unlink(missing_ok=True)
 
@@ -56,17 +77,15 @@ def to_json(value: Any) -> str:
     return json.dumps(plain(value), indent=2, default=str)
 
 
-def write_json(path: Path, value: Any, durable: bool = False) -> None:
+def write_json(path: Path, value: Any) -> None:
     with whole(path) as scratch:
         scratch.write_text(to_json(value) + "\n", encoding="utf-8")
-        if durable:
-            flush_to_disk(scratch)
 
 
 def read_json(path: Path) -> Any:
     try:
-        return json.loads(path.read_bytes())
-    except (OSError, ValueError) as error:
+        return json.loads(_patiently(path.read_bytes))
+    except (OSError, ValueError, RecursionError) as error:
         raise InputError(f"Cannot read {path}: {error}. Restore it, or run the command again.") from None
 
 

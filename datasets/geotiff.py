@@ -113,6 +113,7 @@ def raster_writer(
             # GDAL fills unwritten tiles with the no-data value, so that is declared last.
             with rasterio.open(scratch, "r+") as file:
                 file.nodata = no_data
+            _check_complete(scratch)
     if band.styled:
         known = [float(value) for value in extremes if np.isfinite(value)] or [0.0]
         _write_style(path, band, min(known), max(known))

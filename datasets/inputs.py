@@ -1,6 +1,5 @@
 """Finding a command's input files, and proving later that they are the same files."""
 
-import hashlib
 import os
 from collections.abc import Callable, Container, Mapping
 from contextlib import suppress
@@ -9,13 +8,11 @@ from typing import Any
 
 from lapilli.core.errors import InputError
 from lapilli.datasets.files import PART, split_part
+from lapilli.datasets.fingerprints import fingerprint
 from lapilli.datasets.project import Project
-from lapilli.datasets.runs import RECORD, Run, find_run
+from lapilli.datasets.runs import Run, find_run, reading
 from lapilli.settings.base import Input, Settings, Supplies, mark
 from lapilli.settings.commands import settings_class
-
-# Files beside an input that change how it is read.
-_SIDECARS = (".dbf", ".shx", ".prj", ".cpg", ".tfw", ".hdr", ".sgrd")
 
 
 def _map_inputs(
@@ -81,7 +78,8 @@ def _with_supplied(model: type[Settings], given: dict[str, Any]) -> dict[str, An
     if "base" in marked:
         base = Run.finished(given["base"], "runout run", "runout calibrate", setting="base")
         taken = recorded_values(base, leave_out=given.keys() - {"barriers"})
-        taken |= base.summary["parameters"] | {"seed": base.summary["seed"]}
+        with reading(base):
+            taken |= base.summary["parameters"] | {"seed": base.summary["seed"]}
         # A scenario's barriers stand beside those of its base.
         barriers = list(dict.fromkeys([*taken["barriers"], *given.get("barriers", [])]))
         given = (
@@ -90,44 +88,30 @@ def _with_supplied(model: type[Settings], given: dict[str, Any]) -> dict[str, An
     return given
 
 
-def fingerprint(path: Path) -> str:
-    """The SHA-256 of a file and its sidecars; of a run, its record; of another folder, all its files."""
-    if (path / RECORD).is_file():
-        files = [path / RECORD]
-    elif path.is_dir():
-        files = sorted(file for file in path.rglob("*") if file.is_file())
-    else:
-        beside = {path.with_suffix(case(suffix)) for suffix in _SIDECARS for case in (str.lower, str.upper)}
-        files = [path, *sorted(file for file in beside - {path} if file.is_file())]
-    digest = hashlib.sha256()
-    for file in files:
-        with file.open("rb") as stream:
-            hashlib.file_digest(stream, lambda: digest)
-    return digest.hexdigest()
-
-
-def describe(settings: Settings, folder: Path) -> list[dict[str, str]]:
-    """The record of each input file, with a path relative to the run that survives moving the project."""
-    inputs = []
+def input_files(settings: Settings) -> list[tuple[str, Path]]:
+    """Each file or folder that the settings name, with its setting."""
+    found = []
 
     def add(setting: str, kind: Input, reference: str) -> str:
         path, _ = split_part(reference)
         if path.is_absolute() and path.exists():
-            try:
-                entry = {"setting": setting, "path": str(path), "sha256": fingerprint(path)}
-            except OSError as error:
-                raise InputError(
-                    f"Cannot read {path}: {error.strerror}. Check its permissions.", setting
-                ) from None
-            # Windows has no relative path between drives.
-            same_drive = path.anchor == folder.anchor
-            inputs.append(
-                entry | {"relative": Path(os.path.relpath(path, folder) if same_drive else path).as_posix()}
-            )
+            found.append((setting, path))
         return reference
 
     _map_inputs(type(settings), settings.model_dump(), add)
-    return inputs
+    return found
+
+
+def describe(setting: str, path: Path, folder: Path) -> dict[str, str]:
+    """The record of an input, with a path relative to the run that survives moving the project."""
+    # Windows has no relative path between drives.
+    relative = Path(os.path.relpath(path, folder)) if path.anchor == folder.anchor else path
+    return {
+        "setting": setting,
+        "path": str(path),
+        "sha256": fingerprint(path, setting),
+        "relative": relative.as_posix(),
+    }
 
 
 def recorded_values(run: Run, verify: bool = True, leave_out: Container[str] = ()) -> dict[str, Any]:
@@ -135,17 +119,20 @@ def recorded_values(run: Run, verify: bool = True, leave_out: Container[str] = (
 
     With `verify`, an input that is missing or has other content is an error.
     """
-    entries = {entry["path"]: entry for entry in run.record["inputs"]}
 
     def relocate(setting: str, kind: Input, reference: str) -> str:
-        path, part = split_part(reference)
-        if not (entry := entries.get(reference.partition(PART)[0])):
+        # Compared as text, since the path may be another system's.
+        fitting = (
+            item for item in run.record["inputs"] if (reference + PART).startswith(item["path"] + PART)
+        )
+        if not (entry := next(fitting, None)):
             return reference
+        path, part = Path(entry["path"]), reference[len(entry["path"] + PART) :]
         places = dict.fromkeys([(run.folder / entry["relative"]).resolve(), path])
         present = [place for place in places if place.exists()]
         if not verify:
             return _join(present[0], part) if present else reference
-        if same := next((place for place in present if fingerprint(place) == entry["sha256"]), None):
+        if same := next((place for place in present if fingerprint(place, setting) == entry["sha256"]), None):
             return _join(same, part)
         fault = "has changed" if present else "has gone"
         raise InputError(
@@ -155,7 +142,8 @@ def recorded_values(run: Run, verify: bool = True, leave_out: Container[str] = (
         )
 
     kept = {name: value for name, value in run.record["settings"].items() if name not in leave_out}
-    return _map_inputs(settings_class(run.command), kept, relocate)
+    with reading(run):
+        return _map_inputs(settings_class(run.command), kept, relocate)
 
 
 def recorded_settings(run: Run, verify: bool = True, changes: Mapping[str, Any] | None = None) -> Settings:

@@ -36,7 +36,7 @@ _ANY_CRS = "EPSG:3857"
 
 def gdal_settings() -> rasterio.Env:
     """GDAL would otherwise keep a twentieth of the machine's memory as a cache of blocks read once."""
-    return rasterio.Env(GDAL_CACHEMAX=64 * 2**20, PROJ_NETWORK="OFF")
+    return rasterio.Env(GDAL_CACHEMAX=64 * 2**20, PROJ_NETWORK="OFF", GDAL_VRT_ENABLE_PYTHON="NO")
 
 
 @dataclass(frozen=True)

@@ -1,12 +1,13 @@
 """Reading run folders: their record, their true status and their progress."""
 
-import json
 import secrets
-from contextlib import suppress
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from datetime import datetime
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any, Literal, get_args
 
 from filelock import FileLock, Timeout
 
@@ -21,6 +22,8 @@ WORK = "work"
 
 Status = Literal["running", "done", "failed", "cancelled"]
 _FIELDS = {"command": str, "status": str, "started": str, "settings": dict, "inputs": list, "summary": dict}
+_LATER_FIELDS = {"notes": list, "files": list, "versions": dict, "seconds": int | float, "error": str | None}
+_INPUT_FIELDS = ("setting", "path", "relative", "sha256")
 
 
 def new_run_folder(project: Project, command: str) -> Path:
@@ -43,7 +46,39 @@ def _is_alive(folder: Path) -> bool:
     except Timeout:
         return True
     except OSError:
-        return False
+        return _is_locked_by_other_user(folder / WORK / "lock")
+
+
+def _is_locked_by_other_user(lock: Path) -> bool:
+    """The same question, for a reader who may not write to the folder."""
+    if sys.platform != "win32" and lock.is_file():
+        import fcntl
+
+        try:
+            with lock.open("rb") as file:
+                fcntl.flock(file, fcntl.LOCK_SH | fcntl.LOCK_NB)
+        except OSError as error:
+            return isinstance(error, BlockingIOError)
+    return False
+
+
+def _damaged_fields(record: dict[str, Any]) -> list[str]:
+    expected: dict[str, Any] = _FIELDS | {
+        name: _LATER_FIELDS[name] for name in _LATER_FIELDS if name in record
+    }
+    if wrong := [name for name, kind in expected.items() if not isinstance(record.get(name), kind)]:
+        return wrong
+    sound = {
+        "status": record["status"] in get_args(Status),
+        "inputs": all(
+            isinstance(entry, dict) and all(isinstance(entry.get(name), str) for name in _INPUT_FIELDS)
+            for entry in record["inputs"]
+        ),
+        "notes": all(isinstance(note, str) for note in record.get("notes", [])),
+        # A name with a folder in it would lead out of the run.
+        "files": all(isinstance(name, str) and Path(name).name == name for name in record.get("files", [])),
+    }
+    return [name for name in sound if not sound[name]]
 
 
 def _read_record(folder: Path) -> dict[str, Any]:
@@ -52,8 +87,8 @@ def _read_record(folder: Path) -> dict[str, Any]:
         raise InputError(f"{folder} is not a run folder: it has no {RECORD}. See `lapilli runs list`.")
     record = read_json(path)
     check_format(record.get("format") if isinstance(record, dict) else None, FORMAT, path)
-    if damaged := [name for name, kind in _FIELDS.items() if not isinstance(record.get(name), kind)]:
-        raise InputError(f"{path} is damaged: it lacks {listing(damaged)}. Run the command again.")
+    if damaged := _damaged_fields(record):
+        raise InputError(f"{path} is damaged in {listing(damaged)}. Restore it, or run the command again.")
     return record
 
 
@@ -113,14 +148,29 @@ class Run:
     def progress(self) -> dict[str, Any]:
         """The latest `stage`, `done`, `total`, `rate`, `seconds_left` and `live` values; empty if none."""
         try:
-            return json.loads((self.work / "progress.json").read_bytes())
-        except (OSError, ValueError):
+            state = read_json(self.work / "progress.json")
+        except InputError:
             return {}
+        return state if isinstance(state, dict) else {}
 
     def request_cancel(self) -> None:
         """Ask the process that computes this run to stop. It works from any machine that sees the folder."""
         with suppress(FileNotFoundError):
             (self.work / "cancel").touch()
+
+
+@contextmanager
+def reading(*runs: Run) -> Iterator[None]:
+    """Around code that takes a run's summary and files as they were written, which they may no longer be."""
+    try:
+        yield
+    except InputError:
+        raise
+    except (LookupError, TypeError, ValueError, AttributeError, ArithmeticError, RecursionError) as error:
+        raise InputError(
+            f"{' or '.join(str(run.folder) for run in runs)} seems damaged ({error!r}). "
+            "Restore it, or run the command again. If nothing has touched it, please report this."
+        ) from error
 
 
 def list_runs(project: Project) -> tuple[list[Run], list[InputError]]:

@@ -7,7 +7,6 @@ from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
-from platformdirs import user_cache_path
 from rasterio import warp
 from rasterio.transform import Affine
 
@@ -15,6 +14,7 @@ from lapilli.core.errors import InputError
 from lapilli.core.grid import Grid, Raster
 from lapilli.core.terrain.drainage import Drainage, drain
 from lapilli.datasets.arrays import read_arrays, write_arrays
+from lapilli.datasets.caches import cache_folder
 from lapilli.datasets.limits import require_memory
 
 _ROUTING = 1
@@ -28,8 +28,7 @@ def _cache_file(dem: Raster) -> Path:
         repr((_ROUTING, dem.grid.shape, dem.grid.cell_width, dem.grid.cell_height)).encode()
     )
     digest.update(np.ascontiguousarray(dem.values).data)
-    folder = Path(os.environ.get("LAPILLI_CACHE") or user_cache_path("lapilli"))
-    return folder / f"drainage-{digest.hexdigest()[:32]}.npz"
+    return cache_folder() / f"drainage-{digest.hexdigest()[:32]}.npz"
 
 
 def drainage_of(dem: Raster) -> Drainage:

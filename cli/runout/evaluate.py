@@ -16,8 +16,8 @@ from lapilli.core.grid import Grid, Raster
 from lapilli.core.runout.reading import CONDITION
 from lapilli.datasets.evaluation import write_evaluation
 from lapilli.datasets.files import split_part
+from lapilli.datasets.fingerprints import fingerprint
 from lapilli.datasets.footprints import read_excluded, read_footprints
-from lapilli.datasets.inputs import fingerprint
 from lapilli.datasets.limits import require_memory
 from lapilli.datasets.rasters import read_grid, read_on_grid, read_raster
 from lapilli.datasets.runs import RECORD, Run

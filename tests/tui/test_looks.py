@@ -11,7 +11,7 @@ from lapilli.datasets.project import Project
 FIRST_FRAME = """
 import asyncio, pathlib, sys
 from lapilli.tui.app import Workbench
-import lapilli.cli.main
+import lapilli.cli.commands
 
 class Frozen(Workbench):
     CSS_PATH = pathlib.Path(sys.modules[Workbench.__module__].__file__).with_name(Workbench.CSS_PATH)
