@@ -37,6 +37,7 @@ def resolve(
     values: Mapping[str, Any],
     project: Project,
     inherited: Mapping[str, Any] | None = None,
+    verify: bool = True,
 ) -> Settings:
     """Settings from what a user typed: absolute paths for names, and datasets' roles as defaults."""
     roles: dict[str, Any] = {}
@@ -65,10 +66,10 @@ def resolve(
         name: value for name, value in roles.items() if name in model.model_fields and name not in found
     }
     given = _map_inputs(model, by_role, find) | found
-    return model.parse(dict(inherited or {}) | _with_supplied(model, given))
+    return model.parse(dict(inherited or {}) | _with_supplied(model, given, verify))
 
 
-def _with_supplied(model: type[Settings], given: dict[str, Any]) -> dict[str, Any]:
+def _with_supplied(model: type[Settings], given: dict[str, Any], verify: bool) -> dict[str, Any]:
     """Settings not given come from a file of parameters, or else from a scenario's base run."""
     marked = [name for name, field in model.model_fields.items() if mark(field, Supplies) and given.get(name)]
     if "params" in marked:
@@ -77,7 +78,7 @@ def _with_supplied(model: type[Settings], given: dict[str, Any]) -> dict[str, An
         given = read_parameters(given["params"]) | given
     if "base" in marked:
         base = Run.finished(given["base"], "runout run", "runout calibrate", setting="base")
-        taken = recorded_values(base, leave_out=given.keys() - {"barriers"})
+        taken = recorded_values(base, verify, leave_out=given.keys() - {"barriers"})
         with reading(base):
             taken |= base.summary["parameters"] | {"seed": base.summary["seed"]}
         # A scenario's barriers stand beside those of its base.
