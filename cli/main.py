@@ -10,14 +10,14 @@ from typing import NoReturn
 _INTERRUPTED = 130
 
 
-def _leave_interrupted() -> NoReturn:
+def _leave_interrupted(*_: object) -> NoReturn:
     os._exit(_INTERRUPTED)
 
 
 def _raise_interrupt(*_: object) -> NoReturn:
     # Libraries turn an interrupt in their import into other errors, or in a finaliser into a printed warning.
-    sys.excepthook = sys.unraisablehook = lambda *_: _leave_interrupted()
-    signal.signal(signal.SIGINT, lambda *_: _leave_interrupted())
+    sys.excepthook = sys.unraisablehook = _leave_interrupted
+    signal.signal(signal.SIGINT, _leave_interrupted)
     raise KeyboardInterrupt
 
 
@@ -38,5 +38,5 @@ def main() -> None:
         settle_caches()
         invoke(sys.argv[1:])
     finally:
-        signal.signal(signal.SIGINT, lambda *_: _leave_interrupted())
+        signal.signal(signal.SIGINT, _leave_interrupted)
         gc.freeze()

@@ -261,5 +261,9 @@ def write_layers(path: Path, layers: Mapping[str, Layer], crs: str | None, about
                     dataset_options={"VERSION": "1.2"},
                     layer_options={"DESCRIPTION": about},
                 )
+                written = pyogrio.read_info(scratch, layer=name)
             except (DataSourceError, DataLayerError) as error:
                 raise OSError(f"{path.name}: {error}") from None
+            # GDAL does not raise when the disk fills as it closes a layer, whose index it builds last.
+            if written["features"] != len(shapes) or not written["capabilities"]["fast_spatial_filter"]:
+                raise OSError(f"{path.name} was cut short")
