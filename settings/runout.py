@@ -52,7 +52,9 @@ def _parameter_field(name: str, default: float) -> Any:
 
 
 if TYPE_CHECKING:
-    _ParameterFields = Settings
+
+    class _ParameterFields(Settings): ...
+
 else:
     _ParameterFields = create_model(
         "_ParameterFields",

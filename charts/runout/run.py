@@ -36,7 +36,7 @@ def frequency_map(dem: str | None, frequency: Path) -> Map:
     # Just above each break, since a cell is predicted when strictly above a threshold.
     breaks = (_ANY, *(edge * (1 + 1e-6) for edge in FREQUENCY_BREAKS))
     labels = (f"≤{FREQUENCY_BREAKS[0]:.0%}", *(f">{edge:.0%}" for edge in FREQUENCY_BREAKS))
-    return Map(dem, [Layer("Frequency", frequency, breaks, labels)])
+    return Map(dem, [Layer("Frequency if the sources fail", frequency, breaks, labels)])
 
 
 def _map(run: Run, dem: str | None, sources: list[dict[str, str]]) -> Map:
@@ -49,9 +49,9 @@ def _map(run: Run, dem: str | None, sources: list[dict[str, str]]) -> Map:
             ("Scour", "scour", THICKNESS_BREAKS),
         )
     ]
-    places = [[float(row[axis]) for row in sources] for axis in "xy"]
+    x, y = ([float(row[axis]) for row in sources] for axis in "xy")
     few = len(sources) <= _MOST_MARKERS and not sources[0]["source"].startswith("zone ")
-    return replace(drawn, layers=[*drawn.layers, *others], markers=[Markers("Sources", *places, visible=few)])
+    return replace(drawn, layers=[*drawn.layers, *others], markers=[Markers("Sources", x, y, visible=few)])
 
 
 def _overview(summary: dict[str, Any]) -> Stack:

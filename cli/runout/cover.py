@@ -51,7 +51,7 @@ def _from_run(folder: Path, settings: RunoutSite, dem: Raster, job: Job) -> Cove
         raise InputError(
             f"{run.name} predicted a table. Give a run that made a map, or the trained run.", "cover"
         )
-    if unsupported := np.count_nonzero(support == 0) / max(np.count_nonzero(support >= 0), 1):
+    if unsupported := np.count_nonzero(support == 0) / max(int(np.count_nonzero(support >= 0)), 1):
         job.note(f"The measurements do not support {unsupported:.1%} of the cover map.")
     metres = np.stack(layers) * np.float32(METRES_PER_UNIT[run.summary["unit"]])
     return Cover(metres, run.summary.get("correlation_length_m") or _UNKNOWN_CORRELATION)

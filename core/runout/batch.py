@@ -1,5 +1,8 @@
 """A batch of runs: the unit of work that threads and clusters share out."""
 
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -12,7 +15,8 @@ from lapilli.core.runout.site import Site
 from lapilli.core.runout.sources import Cells
 
 FIRST_ROOM = 2**18
-NO_STEP_LIMIT = 2**62
+NO_STEP_LIMIT = 2**40
+_spare = threading.local()
 
 
 class Order(NamedTuple):
@@ -22,6 +26,7 @@ class Order(NamedTuple):
     room: int = FIRST_ROOM
     """The cells to make room for at first. It changes the time taken, never the result."""
     most_steps: int = NO_STEP_LIMIT
+    """For one run, on average."""
 
 
 @dataclass(frozen=True)
@@ -42,22 +47,32 @@ class TooManySteps(Exception):
     """A batch was given up, whole, because it passed the steps that its order allowed."""
 
 
-def _scratch(site: Site, room: int, flows: Records) -> Scratch:
+def _pools(room: int) -> tuple[Records, NDArray[np.int64], NDArray[np.int32], Records]:
     """Zeroed arrays take memory only where they are written."""
-    blocks = [-(-size // PAGE_SIDE) for size in site.terrain.ground.shape]
-    slots = min(room, (blocks[0] * blocks[1] + 1) * PAGE_CELLS)
-    return Scratch(
-        pages=np.zeros(blocks, np.int32),
-        cells=np.zeros(slots, kernel.CELL),
-        totals=np.zeros((slots, 4), np.int64),
-        touched=np.empty(slots, np.int32),
-        agents=np.empty((2, room // 16), kernel.AGENT),
+    cells, totals = np.zeros(room, kernel.CELL), np.zeros((room, 4), np.int64)
+    return cells, totals, np.empty(room, np.int32), np.empty((2, room // 16), kernel.AGENT)
+
+
+@contextmanager
+def _scratch(site: Site, room: int, flows: Records) -> Iterator[Scratch]:
+    """A thread keeps its smallest pools, since asking the system for memory would dominate a short batch."""
+    pools = _spare.__dict__.pop("pools", None) if room == FIRST_ROOM else None
+    pools = pools or _pools(room)
+    scratch = Scratch(
+        np.zeros([-(-size // PAGE_SIDE) for size in site.terrain.ground.shape], np.int32),
+        *pools,
         flows=flows[0],
         visits=np.empty(room if site.terrain.watched.size else SQUAD, kernel.VISIT),
         weights=np.empty((SQUAD, WAYS)),
         shares=np.empty(SQUAD * WAYS + 1, kernel.SHARE),
         counts=np.array([1, 0, 0, 0, 0], np.int64),
     )
+    yield scratch
+    if room == FIRST_ROOM:
+        used = scratch.counts[kernel.PAGES] * PAGE_CELLS
+        scratch.cells[:used].view(np.uint8).fill(0)
+        scratch.totals[:used] = 0
+        _spare.pools = pools
 
 
 def _on_ground(site: Site, slides: Records) -> Records:
@@ -80,30 +95,27 @@ def _reached(scratch: Scratch, columns: int) -> tuple[Cells, NDArray[np.int64]]:
     return corners[slots // PAGE_CELLS] + within[slots % PAGE_CELLS], scratch.totals[slots]
 
 
-def simulate_batch(site: Site, order: Order) -> Batch:
-    slides, spans = site.sources.slides(order.seed, order.runs)
-    slides, room = _on_ground(site, slides), order.room
-    while True:
-        flows = np.zeros((len(order.runs), len(site.sources.places)), kernel.FLOW)
-        scratch = _scratch(site, room, flows)
-        status = kernel.simulate_runs(
-            site.terrain,
-            order.rules,
-            scratch,
-            flows,
-            slides,
-            spans,
-            order.seed,
-            order.runs.start,
-            order.most_steps,
-        )
-        if status == kernel.OUT_OF_STEPS:
-            raise TooManySteps
-        if status == kernel.DONE:
-            break
-        room *= 4
+def _visits(scratch: Scratch) -> Records:
     visits = scratch.visits[: scratch.counts[kernel.VISITS]].copy()
     visits["row"] -= 1
     visits["column"] -= 1
-    cells, totals = _reached(scratch, site.grid.columns)
-    return Batch(order.runs, cells, totals, flows, visits, int(scratch.counts[kernel.STEPS]), room)
+    return visits
+
+
+def simulate_batch(site: Site, order: Order) -> Batch:
+    """Simulate the ordered runs, starting again with more room if the flows outgrow it."""
+    slides, spans = site.sources.slides(order.seed, order.runs)
+    flows = np.zeros((len(order.runs), len(site.sources.places)), kernel.FLOW)
+    releases = flows, _on_ground(site, slides), spans
+    with _scratch(site, order.room, flows) as scratch:
+        status = kernel.simulate_runs(
+            site.terrain, order.rules, scratch, *releases, order.seed, order.runs.start, order.most_steps
+        )
+        if status == kernel.DONE:
+            cells, totals = _reached(scratch, site.grid.columns)
+            steps = int(scratch.counts[kernel.STEPS])
+            return Batch(order.runs, cells, totals, flows, _visits(scratch), steps, order.room)
+    if status == kernel.OUT_OF_STEPS:
+        raise TooManySteps
+    del scratch
+    return simulate_batch(site, order._replace(room=4 * order.room))

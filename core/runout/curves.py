@@ -14,11 +14,11 @@ class Curves:
     the ends they are level.
     """
 
-    slope: tuple[float, ...] = (0, 2.5, 5, 8, 10.5, 14, 18, 22, 26, 35)
+    slope: tuple[float, ...] = (0, 3, 6, 10, 13, 17, 22, 27, 33, 45)
     scour_least: tuple[float, ...] = (0,) * 10
-    scour_most: tuple[float, ...] = (0, 0, 0, 0.01, 0.022, 0.032, 0.04, 0.043, 0.046, 0.048)
+    scour_most: tuple[float, ...] = (0, 0, 0, 0.018, 0.04, 0.058, 0.07, 0.078, 0.083, 0.086)
     deposit_least: tuple[float, ...] = (0,) * 10
-    deposit_most: tuple[float, ...] = (0.18, 0.12, 0.06, 0.024, 0.01, 0.004, 0.002, 0.001, 0.001, 0.001)
+    deposit_most: tuple[float, ...] = (0.72, 0.48, 0.25, 0.1, 0.04, 0.017, 0.008, 0.005, 0.004, 0.004)
 
     def __post_init__(self) -> None:
         columns = astuple(self)

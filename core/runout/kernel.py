@@ -17,10 +17,12 @@ from numpy.typing import NDArray
 Record = Any
 Records = NDArray[np.void]
 Heights = NDArray[np.float32]
+Motion = tuple[float, float, float, float]
+"""Heading towards east and south, veer and bend."""
 
 AGENT = np.dtype(
-    # While agents gather on a cell, position, heading and veer are sums weighted by depth.
-    [(name, "f8") for name in ("depth", "x", "y", "heading_x", "heading_y", "veer")]
+    # While agents gather on a cell, all but its depth are sums weighted by depth.
+    [(name, "f8") for name in ("depth", "x", "y", "heading_x", "heading_y", "veer", "bend")]
     + [(name, "i4") for name in ("row", "column", "source")]
     + [("slot", "u4"), ("bits", "u8")]
     + [(name, "f8") for name in ("level", "tail", "east", "south")]
@@ -65,6 +67,7 @@ _STRIPPED = -1.0
 _GENTLEST = 0.03
 """The gradient at which the ground steers with half its full pull."""
 _THINNEST = 0.1
+_RUNS_OF_GRACE = 2
 _HALF_ROOT = math.sqrt(0.5)
 _FORWARD = np.array([1, _HALF_ROOT, _HALF_ROOT, 0, 0, 0])
 _SIDEWAYS = np.outer([1, -1], [0, _HALF_ROOT, -_HALF_ROOT, 1, -1, 0])
@@ -92,9 +95,12 @@ class Rules(NamedTuple):
     by_slope: NDArray[np.float64]
     step_columns: float
     step_rows: float
-    look_columns: int
-    look_rows: int
+    underfoot: tuple[int, int]
+    hillside: tuple[int, int]
+    """The half-widths, in rows and columns, of the two windows in which slope is measured."""
+    hillside_share: float
     memory: float
+    bend_memory: float
     wander: float
     turn_loss: float
     spawn_depth: float
@@ -171,6 +177,17 @@ def cover_at(terrain: Terrain, rules: Rules, key: np.uint64, row: int, column: i
 
 
 @_rule
+def lesser(first: float, second: float) -> float:
+    """One instruction, where `min` takes several to honour NaN."""
+    return first if first < second else second
+
+
+@_rule
+def greater(first: float, second: float) -> float:
+    return first if first > second else second
+
+
+@_rule
 def at(array: Any, row: int, column: int) -> Any:
     """Unsigned indices spare the test for negative ones."""
     return array[np.uint32(row), np.uint32(column)]
@@ -202,15 +219,25 @@ def fall_beside_void(before: float, here: float, after: float) -> float:
 
 
 @_rule
+def fall_within(ground: Heights, row: int, column: int, window: tuple[int, int]) -> tuple[float, float]:
+    """The fall per cell over a window, shrunk to fit the grid. NaN if its rim has a void."""
+    rows = max(min(window[0], row - 1, ground.shape[0] - 2 - row), 1)
+    columns = max(min(window[1], column - 1, ground.shape[1] - 2 - column), 1)
+    return fall_across(ground, row, column, rows, columns)
+
+
+@_rule
 def downhill(terrain: Terrain, rules: Rules, row: int, column: int) -> tuple[float, float]:
-    """The ground's fall per metre towards east and south, over the steering radius or as much as has data."""
+    """The fall per metre towards east and south: that of the ground underfoot, blended with the hillside's."""
     ground = terrain.ground
-    rows = max(min(rules.look_rows, row - 1, ground.shape[0] - 2 - row), 1)
-    columns = max(min(rules.look_columns, column - 1, ground.shape[1] - 2 - column), 1)
-    east, south = fall_across(ground, row, column, rows, columns)
+    east, south = fall_within(ground, row, column, rules.underfoot)
     if math.isnan(east + south):
         east = fall_beside_void(ground[row, column - 1], ground[row, column], ground[row, column + 1])
         south = fall_beside_void(ground[row - 1, column], ground[row, column], ground[row + 1, column])
+    wide_east, wide_south = fall_within(ground, row, column, rules.hillside)
+    if not math.isnan(wide_east + wide_south):
+        east += rules.hillside_share * (wide_east - east)
+        south += rules.hillside_share * (wide_south - south)
     return east / terrain.cell_width, south / terrain.cell_height
 
 
@@ -227,12 +254,12 @@ def survey(terrain: Terrain, rules: Rules, cell: Record, row: int, column: int) 
 
 @_rule
 def turn(rules: Rules, cell: Record, old_x: float, old_y: float, draw: float) -> tuple[float, float, float]:
-    """The new heading, and the angle through which the ground turned it, in units of 45 degrees."""
+    """The new heading, and the signed angle through which the ground turned it, in units of 45 degrees."""
     x, y = rules.memory * old_x + cell.pull_x, rules.memory * old_y + cell.pull_y
     if x * x + y * y < 1e-20:
         return math.cos(2 * math.pi * draw), math.sin(2 * math.pi * draw), 0.0
     unit = 1 / math.sqrt(x * x + y * y)
-    return x * unit, y * unit, abs(x * old_y - y * old_x) * unit * (2 * _HALF_ROOT)
+    return x * unit, y * unit, (x * old_y - y * old_x) * unit * (2 * _HALF_ROOT)
 
 
 @_rule
@@ -246,14 +273,19 @@ def wander(rules: Rules, agent: Record, old_veer: float, draw: float) -> None:
 
 @_rule
 def scour(rules: Rules, slope_bin: np.uint32, draw: float, cover: float) -> float:
-    return min(rules.by_slope[slope_bin, SCOUR_LEAST] + draw * rules.by_slope[slope_bin, SCOUR_RANGE], cover)
+    return lesser(
+        rules.by_slope[slope_bin, SCOUR_LEAST] + draw * rules.by_slope[slope_bin, SCOUR_RANGE], cover
+    )
 
 
 @_rule
-def deposit(rules: Rules, slope_bin: np.uint32, draw: float, depth: float, turned: float) -> float:
-    """Debris has a yield strength, so the thinner a flow, the faster it stalls. Turning drops some too."""
+def deposit(rules: Rules, slope_bin: np.uint32, draw: float, depth: float, bend: float) -> float:
+    """Debris has a yield strength, so the thinner a flow, the faster it stalls. Bends drop some too.
+
+    A bend is the running mean of the turns, in which the zigzag along the floor of a gully cancels.
+    """
     rate = rules.by_slope[slope_bin, DEPOSIT_LEAST] + draw * rules.by_slope[slope_bin, DEPOSIT_RANGE]
-    return min(rate / max(depth, _THINNEST) + depth * rules.turn_loss * turned, depth)
+    return lesser(rate / greater(depth, _THINNEST) + depth * rules.turn_loss * abs(bend), depth)
 
 
 @_rule
@@ -279,12 +311,13 @@ def act(terrain: Terrain, rules: Rules, cell: Record, agent: Record) -> None:
     agent.heading_x, agent.heading_y, turned = turn(
         rules, cell, agent.heading_x * per_depth, agent.heading_y * per_depth, uniform(agent.bits, 0)
     )
+    agent.bend = rules.bend_memory * agent.bend * per_depth + (1 - rules.bend_memory) * turned
     wander(rules, agent, agent.veer * per_depth, uniform(agent.bits, 0))
     scoured = scour(rules, cell.slope_bin, uniform(agent.bits, 1), cell.cover)
-    settled = deposit(rules, cell.slope_bin, uniform(agent.bits, 2), depth + scoured, turned)
+    settled = deposit(rules, cell.slope_bin, uniform(agent.bits, 2), depth + scoured, agent.bend)
     agent.depth = depth + scoured - settled
-    cell.cover, cell.change = max(cell.cover - scoured, 0.0), cell.change + settled - scoured
-    cell.peak, cell.source = max(cell.peak, depth), agent.source
+    cell.cover, cell.change = greater(cell.cover - scoured, 0.0), cell.change + settled - scoured
+    cell.peak, cell.source = greater(cell.peak, depth), agent.source
 
 
 @_rule
@@ -303,7 +336,7 @@ def weigh(terrain: Terrain, rules: Rules, scratch: Scratch, agent: Record, way: 
     cell, change = scratch.cells[agent.slot], scratch.cells[slot_of(scratch, int(y), int(x))].change
     head = agent.level - height_at(terrain, cell, change, x, y)
     # Beyond the data the head is unknown, and the way counts as open.
-    head = 1.0 if math.isnan(head) else max(head, 0.0)
+    head = 1.0 if math.isnan(head) else greater(head, 0.0)
     return rules.by_slope[cell.slope_bin, AHEAD + (way + 1) // 2] * head * head
 
 
@@ -349,7 +382,7 @@ def spread(rules: Rules, scratch: Scratch, agent: Record, index: int, count: int
 
 @_rule
 def gather(
-    scratch: Scratch, waiting: Records, depth: float, x: float, y: float, heading: tuple[float, float, float],
+    scratch: Scratch, waiting: Records, depth: float, x: float, y: float, motion: Motion,
     source: int, draw: float,
 ) -> Record:  # fmt: skip
     """Add debris to the agent that will stand on a cell in the next step: agents that meet merge."""
@@ -360,17 +393,18 @@ def gather(
     slot = slot_of(scratch, row, column)
     cell, fresh = scratch.cells[slot], waiting[np.uint32(counts[WAITING])]
     fresh.row, fresh.column, fresh.slot, fresh.source = row, column, slot, source
-    fresh.depth = fresh.x = fresh.y = fresh.heading_x = fresh.heading_y = fresh.veer = 0.0
+    fresh.depth = fresh.x = fresh.y = fresh.heading_x = fresh.heading_y = fresh.veer = fresh.bend = 0.0
     vacant = cell.agent == _NOBODY
     counts[WAITING] += vacant
     cell.agent += vacant * counts[WAITING]
     agent = waiting[np.uint32(cell.agent - 1)]
-    agent.depth, agent.veer = agent.depth + depth, agent.veer + depth * heading[2]
-    agent.x, agent.y = agent.x + depth * x, agent.y + depth * y
-    agent.heading_x, agent.heading_y = (
-        agent.heading_x + depth * heading[0],
-        agent.heading_y + depth * heading[1],
-    )
+    agent.depth += depth
+    agent.x += depth * x
+    agent.y += depth * y
+    agent.heading_x += depth * motion[0]
+    agent.heading_y += depth * motion[1]
+    agent.veer += depth * motion[2]
+    agent.bend += depth * motion[3]
     if agent.source != source:
         # Drawn by mass, so that over many runs each source answers for its share of a joint flow.
         kept, lost = (source, agent.source) if draw * agent.depth < depth else (agent.source, source)
@@ -388,7 +422,7 @@ def travel(
         return
     # A flow that was blocked ahead goes on in the direction it was forced into.
     heading = (east, south, 0.0) if share.forced else (agent.heading_x, agent.heading_y, agent.veer)
-    gather(scratch, waiting, share.depth, x, y, heading, agent.source, uniform(agent.bits, 4))
+    gather(scratch, waiting, share.depth, x, y, (*heading, agent.bend), agent.source, uniform(agent.bits, 4))
 
 
 @_rule
@@ -442,8 +476,11 @@ def advance(
     for agent in squad:
         act(terrain, rules, scratch.cells[agent.slot], agent)
     for index, agent in enumerate(squad):
-        for way in range(_STAY):
-            weights[np.uint32(index), way] = weigh(terrain, rules, scratch, agent, way)
+        # All five are read before any is written, so that the agent stays in registers.
+        own, place = weights[np.uint32(index)], (terrain, rules, scratch, agent)
+        own[0], own[1], own[2], own[3], own[4] = (
+            weigh(*place, 0), weigh(*place, 1), weigh(*place, 2), weigh(*place, 3), weigh(*place, 4)
+        )  # fmt: skip
     count = 0
     for index, agent in enumerate(squad):
         count = spread(rules, scratch, agent, index, count)
@@ -456,7 +493,7 @@ def has_room(scratch: Scratch) -> bool:
     """Whether all that one more squad could do would fit."""
     counts = scratch.counts
     return (
-        (min(counts[PAGES] + SQUAD * WAYS, scratch.pages.size + 1) * PAGE_CELLS <= len(scratch.cells))
+        ((counts[PAGES] + SQUAD * WAYS) * PAGE_CELLS <= len(scratch.cells))
         & (counts[WAITING] + SQUAD * WAYS < scratch.agents.shape[1])
         & (counts[VISITS] + SQUAD <= len(scratch.visits))
     )
@@ -470,7 +507,7 @@ def release(terrain: Terrain, rules: Rules, scratch: Scratch, slide: Record, key
     if depth <= 0:
         return
     cell = gather(
-        scratch, scratch.agents[0], depth, column + 0.5, row + 0.5, (0.0, 0.0, 0.0), slide.source, 0.0
+        scratch, scratch.agents[0], depth, column + 0.5, row + 0.5, (0.0, 0.0, 0.0, 0.0), slide.source, 0.0
     )
     cell.cover = _STRIPPED
     if flow.released == 0:
@@ -491,7 +528,7 @@ def close_run(scratch: Scratch, first_visit: int) -> None:
     for index in range(scratch.counts[TOUCHED]):
         slot = np.uint32(scratch.touched[index])
         cell, totals = scratch.cells[slot], scratch.totals[slot]
-        raised, lowered = max(cell.change, 0.0), max(-cell.change, 0.0)
+        raised, lowered = greater(cell.change, 0.0), greater(-cell.change, 0.0)
         totals[0] += 1
         totals[1] += int(cell.peak / QUANTUM + 0.5)
         totals[2] += int(raised / QUANTUM + 0.5)
@@ -556,7 +593,10 @@ def simulate_runs(
     terrain: Terrain, rules: Rules, scratch: Scratch, flows: Records, slides: Records, spans: NDArray[np.int64],
     seed: int, first_run: int, most_steps: int,
 ) -> int:  # fmt: skip
-    """Simulate a run for each row of `flows`, whose slides are `slides[span[0]:span[1]]`."""
+    """Simulate a run for each row of `flows`, whose slides are `slides[span[0]:span[1]]`.
+
+    It gives up as soon as the runs so far have clearly taken more than `most_steps` each.
+    """
     for index in range(len(flows)):
         run, first_visit = first_run + index, scratch.counts[VISITS]
         key = scramble(scramble(np.uint64(seed), 1), run)
@@ -564,8 +604,9 @@ def simulate_runs(
             scratch.pages, scratch.cells, scratch.totals, scratch.touched, scratch.agents, flows[index],
             scratch.visits, scratch.weights, scratch.shares, scratch.counts,
         )  # fmt: skip
+        allowed = most_steps * (index + _RUNS_OF_GRACE)
         status = simulate_run(
-            terrain, rules, own, slides[spans[index, 0] : spans[index, 1]], run, key, most_steps
+            terrain, rules, own, slides[spans[index, 0] : spans[index, 1]], run, key, allowed
         )
         if status != DONE:
             return status

@@ -13,6 +13,8 @@ REFERENCE_STEP = 5.0
 """The metres of travel for which curves, spread and wander are stated: DFP's cell."""
 LEAST_DEPOSIT = 1e-4
 """Metres left behind in each reference step whatever the curves say, so that every flow ends."""
+BEND_LENGTH = 50.0
+"""The metres over which turns add up to a bend."""
 
 _SLOPES = np.degrees(np.arctan((np.arange(kernel.SLOPE_BINS) + 0.5) / kernel.BINS_PER_TANGENT))
 _SIGMAS = np.geomspace(1e-3, 1e3, 600)
@@ -57,6 +59,9 @@ def scale_rules(
     step = min(cell_width, cell_height)
     steps = step / REFERENCE_STEP
 
+    def window(radius: float) -> tuple[int, int]:
+        return max(round(radius / cell_height), 1), max(round(radius / cell_width), 1)
+
     def curve(values: tuple[float, ...], multiplier: float) -> Floats:
         return np.interp(_SLOPES * parameters.mobility, curves.slope, values) * multiplier * steps
 
@@ -75,9 +80,11 @@ def scale_rules(
         # Just short of a cell, so that rounding never carries an agent over one.
         step_columns=0.9999 * step / cell_width,
         step_rows=0.9999 * step / cell_height,
-        look_columns=max(round(parameters.steering_radius / cell_width), 1),
-        look_rows=max(round(parameters.steering_radius / cell_height), 1),
+        underfoot=window(REFERENCE_STEP),
+        hillside=window(parameters.hillside_radius),
+        hillside_share=float(parameters.hillside_share),
         memory=math.exp(-step / parameters.memory_length),
+        bend_memory=math.exp(-step / BEND_LENGTH),
         wander=_veer_per_step(parameters, step),
         turn_loss=float(parameters.turn_loss),
         spawn_depth=float(parameters.minimum_initiation_depth),

@@ -15,7 +15,7 @@ CELL, ROWS, COLUMNS = 5.0, 800, 600
 _WEST, _NORTH, _CRS = 300_000.0, 4_400_000.0, "EPSG:32633"
 _SUMMIT = np.array([1500.0, 150.0])
 """Metres east and south of the north-west corner, as are all positions here."""
-_RIM, _FOOT = 850.0, 2500.0
+_RIM, _FOOT = 450.0, 2500.0
 _BEARINGS = np.radians([-24, -12, 0, 12, 24])
 
 
@@ -40,7 +40,7 @@ def _profile(radius: Floats) -> Floats:
     """Heights by distance from the summit: a plateau, flanks of about 33 degrees, and a long concave foot."""
     radii = np.arange(0, 4500.0, CELL)
     slopes = np.interp(
-        radii, [_RIM - 250, _RIM + 100, 1700, 2200, _FOOT, 3100, 3900], [6, 36, 33, 24, 12, 4, 1]
+        radii, [_RIM - 250, _RIM + 100, 1700, 2200, _FOOT, 3200, 3900], [8, 35, 31, 21, 10, 5, 1]
     )
     return np.interp(radius, radii, 20 + np.cumsum(np.tan(np.radians(slopes[::-1])) * CELL)[::-1])
 
@@ -77,7 +77,7 @@ def _village(
     """Houses along streets that follow the foot of the slope, in local metres."""
     houses, roads = [], []
     middle = np.arctan2(*(mouths[2] - _SUMMIT))
-    for radius in _FOOT + np.arange(110, 710, 120):
+    for radius in _FOOT + np.arange(0, 600, 110):
         angles = middle + np.arange(-800, 800, 34) / radius
         outward = np.column_stack([np.sin(angles), np.cos(angles)])
         roads.append(shapely.LineString(_SUMMIT + radius * outward))
@@ -95,26 +95,24 @@ def make_massif(seed: int) -> Massif:
     random = np.random.default_rng(seed)
     south, east = (np.mgrid[:ROWS, :COLUMNS] + 0.5) * CELL
     radius = np.hypot(east - _SUMMIT[0], south - _SUMMIT[1])
-    gullies = [_course(random, bearing, _RIM + random.uniform(130, 330), _FOOT) for bearing in _BEARINGS]
+    gullies = [_course(random, bearing, _RIM + random.uniform(300, 500), _FOOT) for bearing in _BEARINGS]
     outer = [
-        _course(random, bearing, _RIM + 150, _FOOT)
+        _course(random, bearing, _RIM + 350, _FOOT)
         for bearing in np.radians([-90, -72, -55, -39, 39, 55, 72, 90])
     ]
     branches = [_tributary(random, gully, side) for gully in gullies + outer for side in (-1, 1)]
 
-    relief = np.interp(radius, [_RIM - 100, _RIM + 450, 2000, _FOOT + 50], [0, 1, 0.8, 0])
+    relief = np.interp(radius, [_RIM - 50, _RIM + 650, 2000, _FOOT + 50], [0, 1, 0.8, 0])
     main, minor = _distance_to(gullies + outer), _distance_to(branches)
     carved = np.maximum(85 * np.exp(-main / 130), 60 * np.exp(-minor / 90))
     heights = (
         _profile(radius) - relief * carved + (0.1 + relief) * (5 * _noise(random, 260) + _noise(random, 60))
     )
-    for mouth in (gully[-100] for gully in gullies + outer):
-        reach = np.hypot(east - mouth[0], south - mouth[1])
-        apex = _profile(np.hypot(*(mouth - _SUMMIT))) - 22
-        fan = apex - 190 * (1 - np.exp(-reach / 850))
-        heights = np.where(
-            radius > _FOOT - 250, np.logaddexp(heights / 2, (fan - reach**2 / 40_000) / 2) * 2, heights
-        )
+    for mouth in (gully[-130] for gully in gullies + outer):
+        if 0 <= mouth[0] < COLUMNS * CELL:
+            reach = np.hypot(east - mouth[0], south - mouth[1])
+            fan = heights.flat[reach.argmin()] - 3 - 0.2 * reach + 3e-5 * np.minimum(reach, 500) ** 2
+            heights = 2 * np.logaddexp(heights / 2, fan / 2)
     heights = ndimage.gaussian_filter(heights, 1) + 0.05 * _noise(random, 15)
 
     def on_map(local: Floats) -> Floats:

@@ -20,7 +20,7 @@ from lapilli.datasets.project import Project
 from lapilli.datasets.vectors import Layer, write_layers
 
 _EVENT = Parameters(
-    fan_maximum_slope=20, sigma_low_slope=2.5, erosion_multiplier=2.5, erodible_depth=1.0, mobility=1.2
+    fan_maximum_slope=18, sigma_low_slope=2, erosion_multiplier=1.5, erodible_depth=1, mobility=1.3
 )
 """The "observed" event comes from the model itself, with other parameters than its defaults."""
 _SYNTHETIC = "Synthetic data made by `lapilli demo`."
@@ -31,7 +31,7 @@ def _footprints(massif: Massif, names: list[str], seed: int) -> list[shapely.Geo
     grid, outlines = massif.dem.grid, []
     blocks = square_cells(*grid.position(*massif.heads.T), 15, grid)
     for name, cells in zip(names, blocks, strict=True):
-        site = Site.prepare(massif.dem, MappedSources.of([name], [cells], [1.0], grid))
+        site = Site.prepare(massif.dem, MappedSources.of([name], [cells], [1.5], grid))
         event = simulate(site, _EVENT, runs=2, seed=seed + 1)
         reached = ndimage.gaussian_filter(event.raster(event.frequency), 1.2) > 0.3
         shapes = raster_features.shapes(reached.astype(np.uint8), reached, 8, Affine(*grid.transform))

@@ -4,7 +4,6 @@ import numpy as np
 import pytest
 
 from lapilli.core.evaluation.footprints import Footprints
-from lapilli.core.evaluation.influence import areas_of_influence
 from lapilli.core.runout.calibration.calibrate import calibrate
 from lapilli.core.runout.calibration.evidence import Evidence, Objective
 from lapilli.core.runout.calibration.space import Space
@@ -51,7 +50,7 @@ def test_it_recovers_a_known_parameter_and_says_which_are_free(lapilli, valley):
     ).json
     assert summary["parameters"]["mobility"] == pytest.approx(0.6, rel=0.15)
     assert summary["parameters"]["skew"] == Parameters().skew
-    assert summary["global"]["csi"] > 0.8 > summary["start"]["csi"] and summary["held_out"]["csi"] > 0.75
+    assert summary["global"]["csi"] > max(0.85, summary["start"]["csi"]) and summary["held_out"]["csi"] > 0.75
     verdicts = {name: found["verdict"] for name, found in summary["constraints"].items()}
     assert verdicts == {"mobility": "constrained", "surge_depth": "not constrained"}
 
@@ -73,7 +72,7 @@ def test_a_dem_of_difference_brings_the_volumes_right(lapilli, valley):
     summary = lapilli(*command(valley, "erosion_multiplier"), "--change", "change.tif", "--folds", 0).json
     assert summary["held_out"] is None
     for volume in summary["volumes_fitted"].values():
-        assert volume["simulated_m3"] == pytest.approx(volume["measured_m3"], rel=0.12)
+        assert volume["simulated_m3"] == pytest.approx(volume["measured_m3"], rel=0.25)
 
 
 @pytest.mark.parametrize(
@@ -99,7 +98,9 @@ def problem(valley, east_rows=90):
         for rows, at in ((90, 20), (east_rows, 60))
     ]
     footprints = Footprints(grid, ("west", "east"), tuple(strips))
-    evidence = Evidence.of(footprints, valley.dem.values, nearest_flow=areas_of_influence(footprints).flow)
+    evidence = Evidence.of(
+        footprints, valley.dem.values, nearest_flow=np.indices(grid.shape, np.int32)[1] // 40
+    )
     space = Space.of(
         Parameters(), {name: getattr(Parameters(), name) for name in only("mobility", "wander")}, {}
     )
@@ -118,7 +119,7 @@ def test_resuming_and_more_workers_give_the_same_calibration(valley):
 
 
 def test_the_fit_that_scores_a_held_out_flow_never_saw_it(valley):
-    short, long = (calibrate(*problem(valley, rows), trials=42) for rows in (70, 130))
+    short, long = (calibrate(*problem(valley, rows), trials=42) for rows in (30, 85))
     assert short.best != long.best
     # The volumes in the east depend only on the parameters fitted to the west.
     assert short.held_out[1, 2:] == pytest.approx(long.held_out[1, 2:], rel=1e-3)

@@ -173,7 +173,7 @@ def test_flows_scour_on_steep_ground_and_deposit_on_fans(valley):
         ("turn_loss", 0.6, "length_m", False),
         ("mobility", 2.5, "length_m", True),
         ("minimum_initiation_depth", 10, "area_m2", False),
-        ("sigma_steep_slope", 0.05, "scour_m3", False),
+        ("sigma_steep_slope", 3, "area_m2", True),
         ("erodible_depth", 0.01, "scour_m3", False),
     ],
 )
@@ -218,5 +218,6 @@ def test_the_limit_on_spawns_holds_and_favours_neither_side():
     wide = Parameters(sigma_low_slope=3, sigma_steep_slope=3, minimum_initiation_depth=0.05, surge_depth=100)
     site = site_on(plane(10, 30), [3 * 61 + 30], 2.0)
     alone, one, free = (simulate(site, replace(wide, maximum_spawns=most), runs=200) for most in (0, 1, 4))
-    assert alone.steps < 200 * 60 < one.steps < free.steps
+    near = [result.raster(result.frequency)[3:5].sum() for result in (alone, one, free)]
+    assert near[0] < near[1] < near[2]
     assert np.average(one.cells % 61, weights=one.frequency) == pytest.approx(30, abs=0.3)

@@ -26,7 +26,7 @@ _CHECK_RUNS, _FINAL_RUNS = 50, 210
 _CHEAP_STEPS = 8_000
 _CHEAP_SEARCHES = 4
 _GENERATIONS, _FOLD_GENERATIONS, _CHEAP_GENERATIONS = 45, 36, 60
-_COST_LIMIT = 4
+_COST_LIMIT = 1.5
 _PROFILE = np.linspace(0, 1, 7)
 _PILOT, _SEARCH, _FINAL, _FRESH = range(4)
 
@@ -116,7 +116,7 @@ class _Calibrator:
         if trials:
             count = min(count, max(trials // (generations * POPULATION), 1))
             generations = math.ceil(trials / (count * POPULATION))
-        limit = int(_COST_LIMIT * max(start.cost, self.case.evidence.areas[:, 1].sum(), 1000))
+        limit = int(_COST_LIMIT * max(start.cost, 2 * self.case.evidence.areas[:, 1].sum(), _CHEAP_STEPS))
         shorter = math.ceil(generations * _FOLD_GENERATIONS / _GENERATIONS)
         plans = [(0, runs, generations)] * count + [
             (view, _FOLD_RUNS, shorter) for view in range(1, len(self.case.views))
@@ -157,12 +157,12 @@ class _Calibrator:
             for axis in range(len(centre))
             for place in _PROFILE
         ]
-        self.run("profile", swept)
-        good = [
-            trial
-            for _, trial in self.trials
-            if trial.verdict == SCORED and trial.runs >= runs and trial.score >= least
+        good = [trial for trial in (reference, *self.run("profile", swept)) if trial.score >= least]
+        searched = [
+            trial for stage, trial in self.trials if stage in ("search", "final") and trial.runs >= runs
         ]
+        good = [trial for trial in good if trial.verdict == SCORED]
+        good += [trial for trial in searched if trial.score >= best.score - AS_GOOD]
         return constraints(self.space, [trial.attempt.parameters for trial in good])
 
 
@@ -199,7 +199,7 @@ def calibrate(
     work.total = sum(search.size + 8 for search in searches) + len(_PROFILE) * len(space.bounds)
     work.search(searches)
     best, *fits = (work.final(view, searches) for view in range(len(case.views)))
-    pinned = work.profile(best, searches[0].runs[-1])
+    pinned = work.profile(best, searches[0].runs[1])
 
     fresh = seed_for(seed, _FRESH)
     sets = [space.start, *(fit.attempt.parameters for fit in fits)]

@@ -38,9 +38,9 @@ class Space:
         return cls(replace(start, **_typed({**inside, **fixed})), free)
 
     def _scale(self) -> tuple[Floats, Floats, Floats]:
-        """A range that starts at zero is shifted, to have a logarithm."""
+        """A range that starts at zero is shifted far from it, which makes its scale nearly linear."""
         low, high = np.transpose(list(self.bounds.values()))
-        shift = np.where(low > 0, 0.0, high / 20)
+        shift = np.where(low > 0, 0.0, 10 * high)
         return shift, np.log(low + shift), np.log(high + shift) - np.log(low + shift)
 
     def point(self, parameters: Parameters) -> Floats:

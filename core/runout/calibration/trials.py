@@ -39,7 +39,6 @@ class Attempt(NamedTuple):
     seed: int
     runs: int
     most_steps: int = NO_STEP_LIMIT
-    """For one run, on average."""
     least_score: float = -math.inf
 
 
@@ -65,7 +64,7 @@ def _tally(case: Case, site: Site, batches: list[Batch]) -> Floats:
     volumes = (
         case.evidence.sum_by_flow(cells, part * QUANTUM * site.grid.cell_area) for part in (scour, deposit)
     )
-    return np.column_stack([case.evidence.count(cells, reached), *volumes])
+    return np.column_stack([case.evidence.count(cells, reached.astype(np.float32)).astype(float), *volumes])
 
 
 def try_parameters(case: Case, attempt: Attempt) -> Trial:
@@ -75,11 +74,12 @@ def try_parameters(case: Case, attempt: Attempt) -> Trial:
     glance = attempt.least_score > -math.inf and attempt.runs > GLANCE
     batches: list[Batch] = []
     for runs in (range(GLANCE), range(GLANCE, attempt.runs)) if glance else (range(attempt.runs),):
-        most_steps = min(attempt.most_steps * len(runs), NO_STEP_LIMIT)
         try:
-            batches.append(simulate_batch(site, Order(rules, attempt.seed, runs, most_steps=most_steps)))
+            batches.append(
+                simulate_batch(site, Order(rules, attempt.seed, runs, most_steps=attempt.most_steps))
+            )
         except TooManySteps:
-            return Trial(attempt, TOO_COSTLY, len(runs), most_steps, math.nan, np.zeros((len(chosen), 4)))
+            return Trial(attempt, TOO_COSTLY, 1, attempt.most_steps, math.nan, np.zeros((len(chosen), 4)))
         tally = _tally(case, site, batches)
         score = case.objective.score(case.evidence, tally, chosen)
         if score < attempt.least_score:
