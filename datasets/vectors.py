@@ -29,11 +29,14 @@ from lapilli.datasets.crs import (
     transform_points,
 )
 from lapilli.datasets.files import split_part, whole
+from lapilli.datasets.limits import require_memory
 
 POINTS, LINES, POLYGONS = 0, 1, 2
 ANY_SHAPE = (POINTS, LINES, POLYGONS)
 _SHAPE_NAMES = ("points", "lines", "polygons")
 _LAYER_TYPES = ("Point", "LineString", "Polygon")
+MOST_BYTES = 2_000_000_000
+_MEMORY_PER_BYTE = 4
 _NAME_FIELDS = ("name", "nome", "label", "flow", "source", "id", "objectid")
 
 
@@ -156,6 +159,18 @@ def _choose_layer(
     return fitting[0][:2]
 
 
+def _require_size(path: Path, setting: str | None) -> None:
+    size = path.stat().st_size if path.is_file() else 0
+    remedy = "Export only the layer and the area that you need."
+    if size > MOST_BYTES:
+        raise InputError(
+            f"{path.name} holds {size / 1e9:,.1f} GB and would need about {_MEMORY_PER_BYTE * size / 1e9:,.0f} GB "
+            f"of memory. Vector files may hold up to {MOST_BYTES / 1e9:g} GB. {remedy}",
+            setting,
+        )
+    require_memory(_MEMORY_PER_BYTE * size, path.name, remedy, setting)
+
+
 def read_features(
     reference: str | Path,
     grid: Grid | None = None,
@@ -165,6 +180,7 @@ def read_features(
 ) -> Features:
     """Read `FILE` or `FILE::LAYER`, which must hold only the given shapes; with a grid, in its CRS."""
     path, part = split_part(reference)
+    _require_size(path, setting)
     try:
         # GDAL warns of what is mended below: open rings, and Z or M values.
         with warnings.catch_warnings(action="ignore"):

@@ -45,7 +45,7 @@ class Unit:
 
 
 def _split_commas(value: Any) -> Any:
-    parts = [value] if isinstance(value, str) else value
+    parts = value if isinstance(value, list | tuple) else [] if value is None else [value]
     return [name.strip() for part in parts for name in str(part).split(",") if name.strip()]
 
 

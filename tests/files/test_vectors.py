@@ -102,3 +102,10 @@ def test_what_is_ambiguous_or_wrong_is_named(tmp_path):
     save(tmp_path / "c.shp").with_suffix(".shx").unlink()
     with pytest.raises(InputError, match=r"c\.shp is not a vector file that can be read"):
         read_features(tmp_path / "c.shp")
+
+
+def test_a_file_past_the_limit_is_refused_before_it_is_read(tmp_path):
+    with (tmp_path / "country.gpkg").open("wb") as file:
+        file.truncate(3 * 10**9)
+    with pytest.raises(InputError, match="would need about 12 GB"):
+        read_features(tmp_path / "country.gpkg")

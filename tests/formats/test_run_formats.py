@@ -1,0 +1,49 @@
+"""Runs, parameters and models of format 1, which every later release must open."""
+
+import json
+import tomllib
+from pathlib import Path
+
+import pandas as pd
+import pytest
+
+from lapilli.datasets.runs import Run
+
+pytestmark = pytest.mark.usefixtures("sample")
+
+
+def test_a_runout_run_is_shown_scored_and_repeated(lapilli):
+    stored = Run.finished("runs/flows", "runout run").summary
+    shown = lapilli("runs", "show", "flows")
+    assert shown.code == 0 and f"{stored['global']['csi']:.3f}" in shown.out
+    scores = lapilli("runout", "evaluate", "--prediction", "flows", "--footprints", "flow.geojson", "--json")
+    assert scores.json["global"] == pytest.approx(stored["global"])
+    assert (
+        lapilli("runs", "rerun", "flows", "--json").json["parameters"].items() >= stored["parameters"].items()
+    )
+
+
+def test_a_calibration_gives_its_parameters(lapilli):
+    stored = tomllib.loads(Path("params.toml").read_text())
+    del stored["format"], stored["curves"]
+    site = ["--dem", "dem.tif", "--source-at", "300077,4399970"]
+    summary = lapilli("runout", "run", *site, "--params", "params.toml", "--runs", 1, "--json").json
+    assert len(stored) > 10 and summary["parameters"].items() >= stored.items()
+
+
+def test_a_thickness_model_predicts_as_it_did(lapilli):
+    assert lapilli("runs", "show", "cover").code == 0
+    assert lapilli("thickness", "predict", "cover", "--table", "pits.csv", "--out", "now").code == 0
+    then = pd.read_csv("predictions.csv")
+    pd.testing.assert_frame_equal(pd.read_csv("now/predictions.csv")[then.columns], then, rtol=1e-6)
+
+
+def test_newer_formats_are_refused(lapilli):
+    model, parameters = Path("runs/cover/model.json"), Path("params.toml")
+    model.write_text(json.dumps(json.loads(model.read_text()) | {"format": 99}))
+    parameters.write_text(parameters.read_text().replace("format = 1", "format = 99"))
+    for outcome in (
+        lapilli("thickness", "predict", "cover", "--table", "pits.csv"),
+        lapilli("runs", "rerun", "flows", "--set", "params=params.toml"),
+    ):
+        assert outcome.code == 2 and "Upgrade lapilli" in outcome.err
