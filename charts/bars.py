@@ -10,6 +10,7 @@ from rich.cells import cell_len
 from rich.console import Console, ConsoleOptions, RenderResult
 from rich.segment import Segment
 
+from lapilli.charts.axis import round_step
 from lapilli.charts.canvas import Canvas, emit, legend, shorten
 from lapilli.charts.look import Look, colour_at, look_of
 from lapilli.charts.text import number
@@ -142,7 +143,9 @@ class Bars:
         canvas.fill((slice(0, rows), left - 1), "│", "grey")
         canvas.write(0, 0, number(top, self.digits) + "┤", "grey")
         canvas.write(rows, left - 2, "0└" + "─" * (pitch * len(shown)), "grey")
-        free = 0
+        names = [shorten(self.categories[category], 16) for category in shown]
+        # Labels at round steps, as on a ruler.
+        every = round(round_step(math.ceil((max(map(cell_len, names)) + 1) / pitch)))
         for place, category in enumerate(shown):
             column, base = left + place * pitch, rows
             for index, length in enumerate(_lengths(values[category], rows / top)):
@@ -151,7 +154,5 @@ class Bars:
                 base -= length
             if category == self.selected:
                 canvas.write(rows, column, "▲" * thickness)
-            name = shorten(self.categories[category], 16)
-            if column >= free and column + cell_len(name) <= canvas.width:
-                canvas.write(rows + 1, column, name, "grey")
-                free = column + cell_len(name) + 1
+            if place % every == 0 and column + cell_len(names[place]) <= canvas.width:
+                canvas.write(rows + 1, column, names[place], "grey")

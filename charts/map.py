@@ -131,7 +131,11 @@ class Map:
         for layer in shown:
             if isinstance(layer, Layer) and np.isfinite(value := layer.surface.sample(cell)).all():
                 if layer.colours:
-                    words += [layer.class_labels()[index] for index in layer.classify(value)[0] if index >= 0]
+                    labels = layer.class_labels()
+                    # A class's label alone would not say which of several layers it is of.
+                    name = layer.name * (len(self.layers) > 1 or labels == [""])
+                    found = (labels[index] for index in layer.classify(value)[0] if index >= 0)
+                    words += [f"{name} {label}".strip() for label in found]
                 else:
                     many = (
                         layer.reduce == "max"
@@ -168,10 +172,13 @@ class Map:
         keys = [(bar, look.style(), length if has_raster else f"{short(metres)} units")]
         for index, item in enumerate(shown):
             if isinstance(item, Layer):
-                keys.append(
-                    ("", look.style(), f"{item.name} ({item.unit}):" if item.unit else f"{item.name}:")
-                )
-                classes = _class_glyphs(item, index, look), item.class_colours(look), item.class_labels()
+                labels = item.class_labels()
+                if labels == [""]:
+                    labels = [item.name]
+                else:
+                    heading = f"{item.name} ({item.unit}):" if item.unit else f"{item.name}:"
+                    keys.append(("", look.style(), heading))
+                classes = _class_glyphs(item, index, look), item.class_colours(look), labels
                 for glyph, colour, label in zip(*classes, strict=False):
                     keys.append(
                         (f"[{glyph}]" if glyph.isalnum() else glyph * 2, look.style("black", colour), label)

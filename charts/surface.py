@@ -94,9 +94,9 @@ class Surface:
             self._overview = self._read(slice(0, self.grid.rows), slice(0, self.grid.columns), factor)
         return self._overview
 
-    def is_ready(self, target: Grid) -> bool:
-        """Whether what has been read is as fine as these pixels can show."""
-        rows, columns = self._window(target, 0)
+    def is_ready(self, target: Grid, margin: float = 0) -> bool:
+        """Whether what has been read is as fine as these pixels can show, and reaches a share beyond them."""
+        rows, columns = self._window(target, margin)
         if self._overview and (rows.start >= rows.stop or columns.start >= columns.stop):
             return True
         coarsest = max(self.grid.step_x, target.step_x) * 1.001
@@ -106,12 +106,12 @@ class Surface:
         patches = [patch.grid for patch in (self._overview, self._detail) if patch]
         return any(grid.step_x <= coarsest and grid.contains(*corners).all() for grid in patches)
 
-    def fetch(self, target: Grid) -> None:
-        """Read what these pixels need, with a margin to pan into."""
+    def fetch(self, target: Grid, margin: float = 0) -> None:
+        """Read what `is_ready` asks for, and more to pan into."""
         self.overview()
-        if not self.is_ready(target):
+        if not self.is_ready(target, margin):
             factor = max(int(target.step_x / self.grid.step_x / 2), 1)
-            self._detail = self._read(*self._window(target, 0.5), factor)
+            self._detail = self._read(*self._window(target, 0.5 + margin), factor)
 
     def sample(self, target: Grid, method: Method | None = None) -> Values:
         """The best values at hand. Nothing is read."""

@@ -1,5 +1,7 @@
 """The frame: its tabs, its keys and its watch on the jobs. It imports no scientific library."""
 
+import asyncio
+import gc
 import os
 import sys
 from collections.abc import Sequence
@@ -34,6 +36,7 @@ if TYPE_CHECKING:
 PAGES = ("datasets", "thickness", "eruption", "runout", "results", "runs")
 WIDE = 140
 _POLL_SECONDS = 0.3
+_DRAWN_WITH = ("lapilli.tui.run_panels", "lapilli.tui.scores", "lapilli.charts.runout.run")
 
 
 class Workbench(TypeAheadApp[Path | None]):
@@ -56,8 +59,11 @@ class Workbench(TypeAheadApp[Path | None]):
         Binding("q", "quit", "Quit", tooltip="Quit; jobs go on"),
     ]
 
-    def __init__(self, project: Path, look: Look | None = None) -> None:
+    def __init__(self, project: Path, look: Look | None = None, eager: bool = False) -> None:
+        """An `eager` app makes its pages before they are asked for."""
         super().__init__()
+        self._eager, self._making = eager, asyncio.Lock()
+        self._pages: dict[str, Page] = {}
         self.project = Project.find(project)
         self.jobs = Jobs(self.project)
         self.changed: Signal[None] = Signal(self, "changed")
@@ -83,7 +89,7 @@ class Workbench(TypeAheadApp[Path | None]):
 
     @property
     def page(self) -> Page:
-        return self._frame.query_one(f"#{self.page_name}-page", Page)
+        return self._pages[self.page_name]
 
     @property
     def drafts(self) -> "Drafts":
@@ -102,7 +108,8 @@ class Workbench(TypeAheadApp[Path | None]):
 
     def on_mount(self) -> None:
         self._frame = self.screen
-        self._frame.query_one(DatasetsPage).enter()
+        self._pages["datasets"] = self._frame.query_one(DatasetsPage)
+        self.page.enter()
         self.call_after_refresh(self._begin)
 
     async def _begin(self) -> None:
@@ -114,6 +121,8 @@ class Workbench(TypeAheadApp[Path | None]):
         await self.poll()
         self.set_interval(_POLL_SECONDS, self.poll)
         self._frame.query_one(DatasetsPage).settle()
+        if self._eager:
+            self.run_worker(self._prepare())
 
     async def poll(self) -> None:
         if await self.jobs.poll() and self.is_running:
@@ -133,22 +142,41 @@ class Workbench(TypeAheadApp[Path | None]):
     def tell(self, message: str, severity: SeverityLevel = "information") -> None:
         self.notify(plain(message), severity=severity, timeout=12 if severity == "error" else 4, markup=False)
 
+    async def _make(self, name: str) -> None:
+        async with self._making:
+            if name not in self._pages:
+                module = import_module(f"lapilli.tui.pages.{name if name not in PAGES[1:3] else 'workflow'}")
+                page = getattr(module, f"{name.title()}Page")(id=f"{name}-page")
+                page.display = False
+                await self._frame.mount(page, before=self._frame.query_one(KeyBar))
+                self._pages[name] = page
+
+    async def _prepare(self) -> None:
+        """While no key is pressed, do what would otherwise delay each page's first showing."""
+        loop = asyncio.get_running_loop()
+        for module in _DRAWN_WITH:
+            await self.idle()
+            await loop.run_in_executor(LOADING, import_module, module)
+        for name in PAGES:
+            await self.idle()
+            await self._make(name)
+            self._pages[name].prepare()
+        # The libraries' objects are there for good. Searching them for garbage held up a key by 0.1 s.
+        gc.freeze()
+
     async def open(self, name: str) -> Any:
         """Bring a page to the front, making it if this is its first showing."""
         frame = self._frame
         if not self.jobs.scanned:
             await self.poll()
-        if not frame.query(f"#{name}-page"):
-            module = import_module(f"lapilli.tui.pages.{name if name not in PAGES[1:3] else 'workflow'}")
-            fresh = getattr(module, f"{name.title()}Page")(id=f"{name}-page")
-            fresh.display = False
-            await frame.mount(fresh, before=frame.query_one(KeyBar))
+        await self._make(name)
         self.page_name = name
         page = self.page
-        for other in frame.query(Page):
-            other.display = other is page
-        frame.query_one("#pages", TabStrip).show(active=[PAGES.index(name)])
-        page.enter()
+        with self.batch_update():
+            for other in self._pages.values():
+                other.display = other is page
+            frame.query_one("#pages", TabStrip).show(active=[PAGES.index(name)])
+            page.enter()
         return page
 
     async def on_tab_strip_chosen(self, chosen: TabStrip.Chosen) -> None:
@@ -157,8 +185,8 @@ class Workbench(TypeAheadApp[Path | None]):
     async def action_open(self, name: str) -> None:
         await self.open(name)
 
-    async def action_open_form(self, command: str) -> None:
-        (await self.open(command.split()[0])).choose(command)
+    async def action_open_form(self, command: str, at: str | None = None) -> None:
+        (await self.open(command.split()[0])).choose(command, at)
 
     def action_switch_theme(self) -> None:
         self._wear(replace(self.look, light=not self.look.light))
@@ -177,9 +205,11 @@ class Workbench(TypeAheadApp[Path | None]):
 def run(project: Path) -> None:
     # A thread that is loading results then gives way to the keys five times sooner.
     sys.setswitchinterval(0.001)
+    # One frame makes thousands of short-lived objects.
+    gc.set_threshold(20_000)
     folder: Path | None = project.resolve()
     while folder:
-        app = Workbench(folder)
+        app = Workbench(folder, eager=True)
         # Paths in forms then mean what they mean to the jobs, which start in the project.
         os.chdir(app.project.root)
         folder = app.run()

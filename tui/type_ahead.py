@@ -5,6 +5,7 @@ field that `enter` is about to open would then change the page instead.
 """
 
 import asyncio
+import time
 from collections import deque
 from contextlib import suppress
 from typing import TypeVar
@@ -16,6 +17,7 @@ from textual.message_pump import MessagePump
 Result = TypeVar("Result")
 
 _PATIENCE_SECONDS = 1.0
+_IDLE_SECONDS = 0.3
 
 
 async def _caught_up(node: MessagePump) -> None:
@@ -33,6 +35,13 @@ class TypeAheadApp(App[Result]):
         super().__init__()
         self._held: deque[events.Event] = deque()
         self._pacing: asyncio.Task[None] | None = None
+        self._last_key = 0.0
+
+    async def idle(self) -> None:
+        """Wait for a pause in the typing."""
+        await asyncio.sleep(0.01)
+        while (left := self._last_key + _IDLE_SECONDS - time.monotonic()) > 0:
+            await asyncio.sleep(left)
 
     async def on_event(self, event: events.Event) -> None:
         if not isinstance(event, events.Key | events.Paste) or event.is_forwarded:
@@ -40,6 +49,7 @@ class TypeAheadApp(App[Result]):
         elif self._pacing and not self._pacing.done():
             self._held.append(event)
         else:
+            self._last_key = time.monotonic()
             await super().on_event(event)
             self._pacing = asyncio.create_task(self._pace())
 

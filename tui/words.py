@@ -20,6 +20,7 @@ STATUS = {
     "failed": ("✗", "$error"),
     "cancelled": ("■", "$warning"),
 }
+_STAMP = re.compile(r"\d{4}(\d\d)(\d\d)-(\d\d)(\d\d)(\d\d)-([a-z]+)-([a-z]+)-\w+")
 
 
 def plain(text: object) -> str:
@@ -65,8 +66,17 @@ def figures(progress: Mapping[str, Any]) -> str:
 
 def short_name(run: "Run") -> str:
     """The name that the user gave a run, or else when it began."""
-    stamp = re.match(r"\d{4}(\d\d)(\d\d)-(\d\d)(\d\d)(\d\d)-", run.name)
+    stamp = _STAMP.fullmatch(run.name)
     return "{}-{} {}:{}:{}".format(*stamp.groups()) if stamp else run.name
+
+
+def title_of(name: str) -> str:
+    """
+    >>> title_of("20260131-081615-runout-run-9654"), title_of("dam")
+    ('runout run of 01-31 08:16:15', 'dam')
+    """
+    stamp = _STAMP.fullmatch(name)
+    return "{5} {6} of {0}-{1} {2}:{3}:{4}".format(*stamp.groups()) if stamp else name
 
 
 def status_of(run: "Run") -> Content:

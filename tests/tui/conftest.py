@@ -61,8 +61,7 @@ class User:
     async def fill(self, **texts):
         form = self.app.page.form
         for name, text in texts.items():
-            form.unfolded = True
-            form.update(name)
+            form.reveal(name)
             await self.press("enter")
             await self.answer(str(text))
 
@@ -95,8 +94,8 @@ def project(tmp_path, monkeypatch):
 @pytest.fixture
 def session(project):
     @asynccontextmanager
-    async def opened(size=(80, 24), look=COLOURED):
-        app = Workbench(project, look)
+    async def opened(size=(80, 24), look=COLOURED, eager=False):
+        app = Workbench(project, look, eager)
         async with app.run_test(size=size, notifications=True) as pilot:
             user = User(pilot)
             await user.settle()

@@ -65,10 +65,9 @@ async def test_every_form_opens_from_the_palette_with_help_for_each_field(sessio
             await user.answer(command)
             await user.sees(f"$ lapilli {command}")
             form = user.app.page.form
-            form.unfolded = True
             for name, field in form.draft.fields.items():
-                form.update(name)
-                assert form.key == name and field.description in form.row_help
+                form.reveal(name)
+                assert form.key == name and field.description.partition(". ")[0] in form.row_help
         await user.press("question_mark")
         await user.sees("Dask cluster", "Run the form's command")
 

@@ -25,6 +25,11 @@ async def test_a_job_outlives_the_app_and_can_be_cancelled_resumed_and_seen_to_d
             await user.sees("✗ failed", "Its process died")
             assert Run.open(project / "runs" / "long").status == "failed"
 
+            await user.press("u")
+            await user.sees("▶ running", "Simulating")
+            await user.press("c")
+            await user.sees("■ cancelled")
+
             await user.press("e")
             await user.sees("Start runout run", "--dem dem --sources sources", "1000000")
     finally:

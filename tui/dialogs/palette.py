@@ -7,9 +7,16 @@ from textual.dom import DOMNode
 from lapilli.settings.commands import COMMANDS, settings_class
 from lapilli.tui.dialogs.help import own_keys
 from lapilli.tui.dialogs.prompt import Choice, Prompt, among
+from lapilli.tui.forms.sections import SCENARIO, SCREENING
 
 if TYPE_CHECKING:
     from lapilli.tui.app import Workbench
+
+_CHAIN = (
+    ("Flows on a mapped cover", "Limit scour by a thickness run or raster.", "cover"),
+    ("Exposure of assets", "Which buildings, roads or points are reached.", "assets"),
+    *((section.title, section.about, section.key) for section in (SCENARIO, SCREENING)),
+)
 
 
 def open_palette(app: "Workbench") -> None:
@@ -24,6 +31,8 @@ def open_palette(app: "Workbench") -> None:
     for command in COMMANDS:
         about = (settings_class(command).__doc__ or "").partition("\n")[0]
         actions[command.capitalize()] = app, f"open_form('{command}')", about
+    for title, about, at in _CHAIN:
+        actions[title] = app, f"open_form('runout run', '{at}')", about
 
     async def take(name: str | None) -> None:
         if name in actions:
@@ -31,4 +40,6 @@ def open_palette(app: "Workbench") -> None:
             await app.run_action(action, node)
 
     choices = [Choice(name, detail=detail) for name, (_, _, detail) in actions.items()]
-    app.push_screen(Prompt("Commands", suggest=among(choices), placeholder="Type to search"), take)
+    app.push_screen(
+        Prompt("Commands", suggest=among(choices, by_detail=True), placeholder="Type to search"), take
+    )

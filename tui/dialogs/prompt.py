@@ -40,8 +40,19 @@ def matching(choices: Sequence[Choice], text: str) -> list[Choice]:
     return [choice for _, choice in found]
 
 
-def among(choices: Sequence[Choice]) -> Suggest:
-    return lambda text: matching(choices, text)
+def among(choices: Sequence[Choice], by_detail: bool = False) -> Suggest:
+    """With `by_detail`, the choices that match by name are followed by those that match by any word."""
+
+    def suggest(text: str) -> list[Choice]:
+        found, words = matching(choices, text), text.casefold().split()
+        return found + [
+            choice
+            for choice in (choices if by_detail else ())
+            if choice not in found
+            and all(word in f"{choice.value} {choice.label} {choice.detail}".casefold() for word in words)
+        ]
+
+    return suggest
 
 
 class _Entry(Input):

@@ -1,7 +1,7 @@
 """What has been typed into the forms, what is wrong with it, and the command that it makes."""
 
 import os
-from collections.abc import Mapping
+from collections.abc import Mapping, MutableSet
 from contextlib import suppress
 from pathlib import Path
 from typing import Annotated, Any
@@ -14,8 +14,10 @@ from lapilli.datasets.files import read_json, write_json
 from lapilli.datasets.inputs import recorded_settings, resolve
 from lapilli.datasets.project import Project
 from lapilli.datasets.runs import Run, new_run_folder
-from lapilli.settings.base import Advanced, Checked, Commas, Input, flag, is_list, mark
+from lapilli.settings.base import Advanced, Checked, Commas, Input, Settings, Supplies, flag, is_list, mark
 from lapilli.settings.commands import COMMANDS, settings_class
+from lapilli.settings.runout import PARAMETERS
+from lapilli.tui.forms.sections import SCREENING
 from lapilli.tui.jobs import PRIVATE, Jobs
 
 SEPARATOR = ";"
@@ -96,6 +98,44 @@ class Draft:
         """By field. What belongs to no field is under None."""
         self.tried = False
         """Until a run has been asked for, a field that is merely empty is no fault."""
+        self.overruling: dict[str, list[str]] = {}
+        """For a file of parameters or a base run, the fields whose values replace its own."""
+        self.fresh: MutableSet[str] = set()
+        """Fields typed by hand that no job has used yet."""
+
+    def enter(self, name: str, text: str) -> None:
+        """Take what the user typed. A file of parameters or a base run displaces what earlier jobs left."""
+        self.fresh.add(name)
+        if text and text != self.typed.get(name) and self._supplies(name):
+            for other in self._supplied_by(name) - self.fresh:
+                self.typed.pop(other, None)
+        self.set({name: text})
+
+    def _supplies(self, name: str) -> bool:
+        return mark(self.fields[name], Supplies) is not None
+
+    def _supplied_by(self, name: str) -> frozenset[str]:
+        return frozenset(self.model.model_fields if name == "base" else PARAMETERS) - {name}
+
+    def _overruling(self, name: str, values: Mapping[str, Any]) -> list[str]:
+        typed = [other for other in values if other in self._supplied_by(name)]
+        if not typed:
+            return []
+        try:
+            without = self._settings({key: values[key] for key in values.keys() - typed})
+        except InputError:
+            return []
+        return [
+            other
+            for other in typed
+            if other in without.model_fields_set
+            and self.text_of(other, getattr(without, other)) != self.texts[other]
+        ]
+
+    def text_of(self, name: str, value: Any) -> str:
+        if mark(self.fields[name], Input) and value:
+            value = [self._short(item) for item in (value if isinstance(value, list) else [value])]
+        return as_typed(self.fields[name], value)
 
     def set(self, texts: Mapping[str, str]) -> None:
         self.typed |= texts
@@ -112,25 +152,17 @@ class Draft:
     def take_run(self, run: Run) -> None:
         """Fill in every field that the run's command shares with this one, as it was."""
         recorded = recorded_settings(run, verify=False)
-        texts = {}
-        for name, field in self.model.fields().items():
-            if name in self._shared_with(run.command):
-                value = getattr(recorded, name)
-                if mark(field, Input) and value:
-                    value = [self._short(item) for item in (value if isinstance(value, list) else [value])]
-                texts[name] = (
-                    "" if value == field.get_default(call_default_factory=True) else as_typed(field, value)
-                )
-        self.set(texts | {"out": ""})
-        self.review()
-        # What is supplied must not change a setting that the run had at its default.
+        values = {name: getattr(recorded, name) for name in self._shared_with(run.command)}
+        defaults = {name: self.fields[name].get_default(call_default_factory=True) for name in values}
+        texts = {name: self.text_of(name, value) for name, value in values.items()}
+        self.fresh.clear()
+        # First the inputs, to learn what they supply. Only what differs from that is then spelt out.
         self.set(
-            {
-                name: as_typed(self.fields[name], getattr(recorded, name))
-                for name in texts
-                if name in self.supplied
-            }
+            {name: texts[name] if mark(self.fields[name], Input) else "" for name in values} | {"out": ""}
         )
+        self.review()
+        applying = defaults | self.supplied
+        self.set({name: texts[name] for name, value in values.items() if value != applying[name]})
 
     def _short(self, reference: str) -> str:
         """An absolute path as a dataset's name, a run's name or a path within the project."""
@@ -165,11 +197,14 @@ class Draft:
                 == 1
             ):
                 found[name] = fitting[0]
+        if any(self.typed.get(name) for name in SCREENING.names):
+            found.pop("sources", None)
         # A workflow's later forms start from its first, though not where a trained model knows better.
         first = next(command for command in COMMANDS if command.split()[0] == self.command.split()[0])
         if first != self.command:
             origin = self._drafts[first]
-            for name in set(self._shared_with(first)) & origin.typed.keys():
+            own = self._supplied_by("params") if self.typed.get("params") else frozenset()
+            for name in (origin.typed.keys() & self._shared_with(first)) - own:
                 same = origin.fields[name].description == self.fields[name].description
                 if name in offered or (same and not uses_run):
                     found[name] = origin.typed[name]
@@ -211,10 +246,16 @@ class Draft:
                         self.blame(problem)
         if (problem := self._resolve(values)) and (self.tried or problem.setting in values):
             self.blame(problem)
+        suppliers = [name for name in values if self._supplies(name)]
+        self.overruling = {name: self._overruling(name, values) for name in suppliers}
+
+    def _settings(self, values: Mapping[str, Any]) -> Settings:
+        # Hashing a base run's inputs is left to the job, since it can take seconds.
+        return resolve(self.model, values, self.project, verify=False)
 
     def _resolve(self, values: dict[str, Any]) -> InputError | None:
         try:
-            settings = resolve(self.model, values, self.project)
+            settings = self._settings(values)
         except InputError as fault:
             return fault
         self.supplied |= {name: getattr(settings, name) for name in settings.model_fields_set - values.keys()}
@@ -230,6 +271,8 @@ class Draft:
     def located(self, name: str) -> list[str]:
         """The files that a field names."""
         items = self.items(name) if name not in self.faults else []
+        if not self.texts.get(name) and isinstance(supplied := self.supplied.get(name), str):
+            items = [supplied]
         return [
             self.project.locate(item) or str(self.project.root / Path(item).expanduser()) for item in items
         ]

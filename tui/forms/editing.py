@@ -11,7 +11,7 @@ from lapilli.datasets.runs import Run
 from lapilli.settings.base import Input, Unit, is_list, mark
 from lapilli.tui.dialogs.files import files
 from lapilli.tui.dialogs.prompt import Choice, Prompt, matching
-from lapilli.tui.forms.draft import KIND_OF_FIELD, RUNS_OF_FIELD, SEPARATOR, Draft, as_typed, is_repeated
+from lapilli.tui.forms.draft import KIND_OF_FIELD, RUNS_OF_FIELD, SEPARATOR, Draft, is_repeated
 from lapilli.tui.widgets.fields import label_of
 
 COLUMN_FIELDS = (
@@ -27,22 +27,50 @@ COLUMN_FIELDS = (
     "state",
 )
 _BOUNDS = {"ge": "at least", "gt": "above", "le": "at most", "lt": "below"}
+_LIKELY_KIND = {
+    "barriers": "vector",
+    "buildings": "assets",
+    "fall": "isopachs",
+    **dict.fromkeys(("bands", "change", "cover", "susceptibility", "prediction"), "raster"),
+}
+_LABELS = {
+    "source_at": "Placed sources",
+    "params": "Parameter file",
+    "assets": "Assets at risk",
+    "base": "Base run",
+    "fall": "New fall",
+    "change": "DEM difference",
+    "slides_per_km2": "Slides per km²",
+    "z0": "Fall depth z0",
+    "tuning": "Tuning run",
+    "run": "Trained model",
+}
 
 
 def label(name: str, field: FieldInfo) -> str:
-    return field.title or label_of(name)
+    return field.title or _LABELS.get(name) or label_of(name)
+
+
+def remark(draft: Draft, name: str) -> str:
+    """Under a file of parameters or a base run, which of its settings the form replaces."""
+    labels = [label(other, draft.fields[other]) for other in draft.overruling.get(name, ())]
+    if len(labels) > 3:
+        labels[2:] = [f"{len(labels) - 2} more"]
+    return f"Changed in this form: {', '.join(labels)}." if labels else ""
 
 
 def unit_of(field: FieldInfo) -> str:
     unit = mark(field, Unit)
-    return "" if unit is None else unit.symbol.lower() if unit.symbol.isupper() else unit.symbol
+    if unit is None or unit.symbol.lower() == "fraction":
+        return ""
+    return unit.symbol.lower() if unit.symbol.isupper() else unit.symbol
 
 
 def fallback(draft: Draft, name: str) -> str:
     """What applies while the field is empty: what the inputs supply, or the default."""
     field = draft.fields[name]
     default = None if field.is_required() else field.get_default(call_default_factory=True)
-    return as_typed(field, draft.supplied.get(name, default))
+    return draft.text_of(name, draft.supplied.get(name, default))
 
 
 def help_of(draft: Draft, name: str) -> str:
@@ -53,7 +81,7 @@ def help_of(draft: Draft, name: str) -> str:
         for item in field.metadata
         if hasattr(item, bound) and abs(getattr(item, bound)) < 1e20
     ]
-    parts = [field.description or ""]
+    parts = [(field.description or "").removesuffix(" Repeat it for more.")]
     if bounds:
         parts.append(f"{' and '.join(bounds).capitalize()} {unit_of(field)}".strip() + ".")
     if text := fallback(draft, name):
@@ -69,7 +97,7 @@ def _literals(annotation: Any) -> list[str]:
 
 def _inputs(draft: Draft, name: str, kind: Input, runs: Sequence[Run]) -> list[Choice]:
     """The datasets and runs that suit a field, the likeliest first."""
-    wanted = KIND_OF_FIELD.get(name)
+    wanted = (KIND_OF_FIELD | _LIKELY_KIND).get(name)
     datasets = sorted(draft.project.datasets.values(), key=lambda dataset: dataset.kind != wanted)
     suitable = [
         Choice(dataset.name, detail=f"dataset, {dataset.kind}")

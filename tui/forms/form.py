@@ -7,17 +7,17 @@ from textual.binding import Binding, BindingType
 from textual.content import Content
 from textual.message import Message
 
-from lapilli.settings.base import Advanced, mark
-from lapilli.settings.runout import PARAMETERS
 from lapilli.tui.background import load
+from lapilli.tui.dialogs.prompt import Choice, Prompt, among
 from lapilli.tui.forms import editing
 from lapilli.tui.forms.draft import Draft
+from lapilli.tui.forms.sections import Section, sections_of
 from lapilli.tui.widgets.fields import FieldRow
 from lapilli.tui.widgets.listing import Listing, Rows
 from lapilli.tui.widgets.part import Part
 from lapilli.tui.words import plain
 
-START, MORE = "<start>", "<more>"
+START = "<start>"
 _TABLE_FIELDS = ("points", "table", "series")
 
 
@@ -34,7 +34,7 @@ class Form(Listing, Part):
         Binding("right", "turn(1)", "Form", key_display="←→", tooltip="Next form of this workflow"),
         Binding("left", "turn(-1)", show=False),
         Binding("backspace,delete", "reset", "Empty the field", show=False),
-        Binding("a", "unfold", "Show or hide the further settings", show=False),
+        Binding("slash", "find", "Find", key_display="/", tooltip="Find a setting by its name or purpose"),
     ]
 
     class Edited(Message):
@@ -51,7 +51,7 @@ class Form(Listing, Part):
     def __init__(self, draft: Draft) -> None:
         super().__init__(self._field_rows)
         self.draft = draft
-        self.unfolded = False
+        self._open: dict[str, bool] = {}
         self._columns: dict[str, list[str]] = {}
 
     @property
@@ -59,9 +59,27 @@ class Form(Listing, Part):
         """That of the highlighted row."""
         if self.key in self.draft.fields:
             return editing.help_of(self.draft, self.key)
-        if self.key == MORE:
-            return "Settings that are seldom changed, the run's name, and the cores or cluster to use."
+        if section := self._section(self.key):
+            return section.about
         return " ".join((self.draft.model.__doc__ or "").partition("\n\n")[0].split())
+
+    def _section(self, key: str | None) -> Section | None:
+        """The section that has this heading or field."""
+        _, sections = sections_of(self.draft.command, self.draft.fields)
+        return next((section for section in sections if key in (section.key, *section.names)), None)
+
+    def _is_open(self, section: Section) -> bool:
+        return self._open.get(section.key, section.begins_open)
+
+    def reveal(self, key: str) -> None:
+        """Go to a field or a heading, and open its section."""
+        if section := self._section(key):
+            self._open[section.key] = True
+        self.update(key)
+        self.call_after_refresh(self._bring_into_view)
+
+    def _bring_into_view(self) -> None:
+        self.scroll_to_highlight(top=self.key not in self.draft.fields)
 
     def _field_rows(self, width: int) -> Rows:
         draft = self.draft
@@ -74,7 +92,8 @@ class Form(Listing, Part):
                 editing.fallback(draft, name),
                 editing.unit_of(field),
                 draft.faults.get(name, ""),
-                field.is_required(),
+                field.is_required() and not draft.texts.get("base"),
+                editing.remark(draft, name),
             )
             return name, shown.content(width)
 
@@ -84,20 +103,18 @@ class Form(Listing, Part):
         start = Content.assemble(
             (f" ▶ Start {draft.command}", "bold $primary"), (fault and f"\n{fault}", "$error")
         )
-        parameters = [name for name in draft.fields if name in PARAMETERS and draft.command == "runout run"]
-        others = [name for name in draft.fields if name not in parameters]
-        further = [name for name in others if mark(draft.fields[name], Advanced)]
-        # What has been set, or is at fault, is never hidden.
-        opened = [name for name in further if self.unfolded or draft.texts.get(name) or name in draft.faults]
-        more = "▼ Further settings" if self.unfolded else f"▶ {len(further) - len(opened)} further settings"
-        return [
-            (START, start),
-            *(row(name) for name in others if name not in further),
-            *([(None, Content(" Model parameters"))] if parameters else []),
-            *map(row, parameters),
-            (MORE, Content.styled(f" {more}", "$faint")),
-            *map(row, opened),
-        ]
+        main, sections = sections_of(draft.command, draft.fields)
+        rows = [(START, start), *map(row, main)]
+        for section in sections:
+            is_open = self._is_open(section)
+            rows.append((section.key, Content.styled(f" {'▼' if is_open else '▶'} {section.title}", "bold")))
+            # What has been set, or is at fault, is never hidden.
+            rows += [
+                row(name)
+                for name in section.names
+                if is_open or draft.texts.get(name) or name in draft.faults
+            ]
+        return rows
 
     def review(self, go_to: str | None = None) -> None:
         self.draft.review()
@@ -124,17 +141,24 @@ class Form(Listing, Part):
         return next(wanting, START)
 
     def on_listing_chosen(self, chosen: Listing.Chosen) -> None:
-        draft, name = self.draft, chosen.key
+        self.edit(chosen.key)
+
+    def edit(self, name: str) -> None:
+        draft = self.draft
 
         def take(text: str | None) -> None:
             if text is not None:
-                draft.set({name: text})
+                draft.enter(name, text)
                 self.post_message(self.Edited())
 
         if name == START:
             self.post_message(self.Started())
-        elif name == MORE:
-            self.action_unfold()
+        elif name not in draft.fields and (section := self._section(name)):
+            if self._is_open(section):
+                self._open[name] = False
+                self.update()
+            else:
+                self.reveal(name)
         elif draft.fields[name].annotation is bool:
             take("no" if (draft.texts.get(name) or editing.fallback(draft, name)) == "yes" else "yes")
         else:
@@ -149,7 +173,15 @@ class Form(Listing, Part):
             self.draft.reset(self.key)
             self.post_message(self.Edited())
 
-    def action_unfold(self) -> None:
-        self.unfolded = not self.unfolded
-        self.update(MORE)
-        self.call_after_refresh(self.scroll_to_highlight, top=self.unfolded)
+    def action_find(self) -> None:
+        def take(name: str | None) -> None:
+            if name in self.draft.fields:
+                self.reveal(name)
+                self.edit(name)
+
+        choices = [
+            Choice(name, editing.label(name, field), field.description or "")
+            for name, field in self.draft.fields.items()
+        ]
+        search = among(choices, by_detail=True)
+        self.app.push_screen(Prompt("Find a setting", suggest=search, placeholder="Type to search"), take)

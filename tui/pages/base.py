@@ -20,7 +20,8 @@ def pane(title: str, *children: Widget, id: str | None = None) -> Vertical:
 
 def advice(lead: str, *keys: tuple[str, str]) -> Content:
     """What an empty pane says: a sentence, and what to press."""
-    lines = [Content.assemble((f"  {key}  ", "bold $primary"), action) for key, action in keys]
+    width = max(len(key) for key, _ in keys)
+    lines = [Content.assemble((f"  {key:{width}}  ", "bold $primary"), action) for key, action in keys]
     return Content("\n").join([Content(f"\n{lead}\n"), *lines])
 
 
@@ -59,6 +60,9 @@ class Page(Part):
     def catch_up(self) -> None:
         """Show the present state of the project's runs."""
 
+    def prepare(self) -> None:
+        """Do ahead of time what the first showing needs, short of reading data."""
+
     def enter(self) -> None:
         self.go_to(self._current or self.stops[0])
         self.catch_up()
@@ -82,16 +86,22 @@ class Page(Part):
 
     def lay_out(self) -> None:
         """A maximised pane has the page to itself; in a narrow terminal, so has a focused viewer."""
+        current = self._current
+        line = [node for node in current.ancestors_with_self if isinstance(node, Widget)] if current else []
+        focused = next((node for node in line if node.has_class("pane")), None)
         solo: list[Widget] = []
-        if self._current and (self.maximised or (self.narrow and isinstance(self._current, Viewer))):
-            line = [node for node in self._current.ancestors_with_self if isinstance(node, Widget)]
-            start = next(index for index, node in enumerate(line) if node.has_class("pane"))
-            solo = line[start : line.index(self)]
+        if focused and (self.maximised or (self.narrow and isinstance(current, Viewer))):
+            solo = line[line.index(focused) : line.index(self)]
         away = [other for node in solo for other in node.siblings if not other.has_class("kept")]
         away = away if solo else self.out_of_sight()
-        for widget in self.query(Widget):
-            widget.set_class(widget in solo, "-solo")
-            widget.set_class(widget in away, "-away")
+        for widget in self.walk_children(Widget):
+            for name, wanted in (
+                ("-current", widget is focused),
+                ("-solo", widget in solo),
+                ("-away", widget in away),
+            ):
+                if widget.has_class(name) != wanted:
+                    widget.toggle_class(name)
 
     def action_next_pane(self, direction: int) -> None:
         stops = self.stops

@@ -192,7 +192,7 @@ class DatasetsPage(Page):
 
     def action_demo(self) -> None:
         root = self.bench.project.root
-        folder = root / "lapilli-demo" if any(root.iterdir()) else root
+        folder = root / "lapilli-demo" if any(root.glob("[!.]*")) else root
         if folder != root and (folder / self.bench.project.file.name).is_file():
             self.app.exit(folder)
         else:

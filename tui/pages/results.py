@@ -191,7 +191,11 @@ class ResultsPage(Page):
     def on_resize(self) -> None:
         self._draw_slider()
 
-    def on_click(self, click: events.Click) -> None:
+    def on_mouse_move(self, move: events.MouseMove) -> None:
+        if move.button:
+            self.on_mouse_down(move)
+
+    def on_mouse_down(self, click: events.MouseEvent) -> None:
         place = (click.screen_x - self._slider.content_region.x - _TRACK_START) / (self._track_length() - 1)
         if click.widget is self._slider and self.scored and 0 <= place <= 1:
             self.action_slide(round(place * (len(self.scored.stops) - 1)) - self._stop())

@@ -35,7 +35,8 @@ class RunoutPage(WorkflowPage):
     WORKFLOW = "runout"
     HELP = (
         "Run simulates an ensemble of debris flows. Evaluate scores any map against mapped footprints. "
-        "Calibrate fits the parameters to them, and f then puts the result in the Run form."
+        "Calibrate fits the parameters to them, and f then puts the result in the Run form. "
+        "With a finished run on show, b starts a scenario from it."
     )
     BINDINGS: ClassVar[list[BindingType]] = [
         *WorkflowPage.BINDINGS,

@@ -11,8 +11,10 @@ from lapilli.datasets.runs import Run
 from lapilli.settings.runout import PARAMETERS
 from lapilli.tui.dialogs.prompt import Choice, Prompt, among
 from lapilli.tui.forms.draft import as_typed
+from lapilli.tui.forms.sections import SCENARIO, SCREENING
 from lapilli.tui.pages.base import Page
 from lapilli.tui.widgets.run_view import RunView
+from lapilli.tui.words import title_of
 
 _NEXT_STEP = {
     "runout run": ("runout evaluate", "prediction"),
@@ -37,6 +39,8 @@ class PageWithRun(Page):
         Binding("u", "resume", "Resume", tooltip="Resume the run"),
         Binding("f", "forward", "Use", tooltip="Fill the next form with this result"),
         Binding("s", "scores", "Scores", tooltip="Explore this run's scores in Results"),
+        Binding("b", "branch", "Scenario", tooltip="Make a scenario from this run: a new fall or a barrier"),
+        Binding("i", "notes", "Show the run's notes", show=False),
         Binding("x", "export", "Export", tooltip="Export a report, with or without its figures"),
     ]
 
@@ -57,6 +61,8 @@ class PageWithRun(Page):
             "resume": run is not None and not done and not computing,
             "forward": run is not None and (bool(self._fitted(run)) or (done and run.command in _NEXT_STEP)),
             "scores": run is not None and is_scored(run),
+            "branch": run is not None and done and run.command in ("runout run", "runout calibrate"),
+            "notes": run is not None and bool(run.record.get("notes")) and not computing,
             "export": done,
         }
 
@@ -98,7 +104,7 @@ class PageWithRun(Page):
             if fitted := self._fitted(run):
                 ensemble = draft.typed.get("runs", "")
                 draft.take_run(run)
-                draft.set({"runs": ensemble})
+                draft.set({"runs": ensemble} | dict.fromkeys(("base", "fall", *SCREENING.names), ""))
                 draft.set(
                     {
                         name: as_typed(draft.fields[name], fitted[name])
@@ -114,9 +120,18 @@ class PageWithRun(Page):
             self.report(fault)
             return
         await self.bench.action_open_form(command)
-        self.bench.tell(
-            f"The form now holds {'the parameters of ' * bool(fitted)}{run.name}. Press r to run it."
-        )
+        taken = "the fitted parameters" if fitted else title_of(run.name)
+        self.bench.tell(f"The form now holds {taken}. Press r to run it.")
+
+    async def action_branch(self) -> None:
+        if run := self.view.run:
+            draft = self.bench.drafts["runout run"]
+            draft.set({"base": ""})
+            draft.enter("base", run.name)
+            await self.bench.action_open_form(draft.command, SCENARIO.key)
+
+    def action_notes(self) -> None:
+        self.view.go_to("Notes")
 
     async def action_scores(self) -> None:
         if run := self.view.run:
@@ -150,5 +165,5 @@ class PageWithRun(Page):
             Choice("page", "Report", "one self-contained HTML file"),
             Choice("figures", "Report and figures", "each figure also as PNG, SVG and PDF"),
         ]
-        title = f"Export {runs[0].name if len(runs) == 1 else f'a comparison of {len(runs)} runs'}"
+        title = f"Export {title_of(runs[0].name) if len(runs) == 1 else f'a comparison of {len(runs)} runs'}"
         self.app.push_screen(Prompt(title, suggest=among(kinds)), ask_where)

@@ -19,7 +19,7 @@ from lapilli.tui.pages.base import advice, pane
 from lapilli.tui.pages.with_run import PageWithRun
 from lapilli.tui.widgets.run_view import RunView
 from lapilli.tui.widgets.strips import TabStrip
-from lapilli.tui.words import plain
+from lapilli.tui.words import plain, title_of
 
 
 class WorkflowPage(PageWithRun):
@@ -48,6 +48,10 @@ class WorkflowPage(PageWithRun):
     def draft(self) -> Draft:
         return self.form.draft
 
+    def prepare(self) -> None:
+        if self._current is None:
+            self.draft.review()
+
     def enter(self) -> None:
         if self._current is None:
             self.choose(self.draft.command)
@@ -55,13 +59,15 @@ class WorkflowPage(PageWithRun):
             self.call_after_refresh(self.review)
         super().enter()
 
-    def choose(self, command: str) -> None:
-        """Open a command's form, with its latest run."""
+    def choose(self, command: str, at: str | None = None) -> None:
+        """Open a command's form, at a field or section, with its latest run."""
         self.form.draft = self.bench.drafts[command]
         self._tabs.show(active=[self.commands.index(command)])
         self.review()
         self.form.update(self.form.first_to_mend())
         self.go_to(self.form)
+        if at:
+            self.form.reveal(at)
         self.show_latest()
 
     def show_latest(self) -> None:
@@ -76,8 +82,9 @@ class WorkflowPage(PageWithRun):
 
     def show_nothing_yet(self) -> None:
         self.view.set_title("Result")
-        keys = [("enter", "edits a field"), ("r    ", "runs the form"), ("← →  ", "open the other forms")]
-        self.view.say(advice(f"No {self.draft.command} run yet.", *keys, ("1    ", "adds your files")))
+        keys = [("enter", "edits a field"), ("/", "finds a setting"), ("r", "runs the form")]
+        keys += [("← →", "open the other forms"), ("1", "adds your files")]
+        self.view.say(advice(f"No result of {self.draft.command} yet.", *keys))
 
     def review(self) -> None:
         self.form.review()
@@ -141,15 +148,19 @@ class WorkflowPage(PageWithRun):
         def ended(fault: InputError | None) -> None:
             if fault and not self.bench.jobs.run_in(folder):
                 self._refused(draft, fault)
-            elif fault or not (self.display and self.view.folder == folder):
-                run = self.bench.jobs.run_in(folder)
-                self.report(fault, f"{folder.name} is {run.status}." if run else "")
+                return
+            run = self.bench.jobs.run_in(folder)
+            if run and draft.typed.get("out") == folder.name:
+                draft.set({"out": ""})
+            if fault or not (self.display and self.view.folder == folder):
+                self.report(fault, f"{title_of(folder.name)} is {run.status}." if run else "")
 
         try:
             self.bench.jobs.start(draft.command, draft.arguments(folder), ended, folder)
         except OSError as error:
             self._refused(draft, InputError(f"Cannot start the job: {error}."))
             return
+        draft.fresh.clear()
         self.show_latest()
         self.go_to(self.view)
         self.bench.announce()

@@ -15,7 +15,7 @@ from lapilli.tui.widgets.part import Part
 Lines = list[list[Segment]]
 
 
-def _changed_columns(old: list[Segment], new: list[Segment]) -> tuple[int, int]:
+def _changed_columns(old: list[Segment], new: list[Segment], width: int) -> tuple[int, int]:
     """The first column in which two lines differ, and the one after the last."""
 
     def alike(pairs: Iterable[tuple[Segment, Segment]]) -> int:
@@ -26,6 +26,8 @@ def _changed_columns(old: list[Segment], new: list[Segment]) -> tuple[int, int]:
             columns += before.cell_length
         return columns
 
+    if old and new and old[0] != new[0] and old[-1] != new[-1]:
+        return 0, width
     lengths = Segment.get_line_length(old), Segment.get_line_length(new)
     tail = alike(zip(reversed(old), reversed(new), strict=False)) if lengths[0] == lengths[1] else 0
     return alike(zip(old, new, strict=False)), max(lengths) - tail
@@ -60,7 +62,7 @@ class Drawing(ScrollView, Part, can_focus=False):
         pairs = zip_longest(before[top : top + self.size.height], lines[top : top + self.size.height])
         for row, (old, new) in enumerate(pairs):
             if old != new:
-                start, end = _changed_columns(old or [], new or [])
+                start, end = _changed_columns(old or [], new or [], self.size.width)
                 self.refresh(Region(start, row, max(end - start, 1), 1))
 
     def render_lines(self, crop: Region) -> list[Strip]:

@@ -1,12 +1,14 @@
 """A map to pan, zoom and point at."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from rich.cells import cell_len
 from rich.segment import Segment
 from rich.style import Style
 from textual import events
+from textual.filter import LineFilter
 from textual.geometry import Offset, clamp
 from textual.message import Message
 
@@ -15,10 +17,13 @@ from lapilli.charts.layers import Layer
 from lapilli.charts.map import Bounds, Map, Overlay
 from lapilli.core.grid import Grid
 from lapilli.tui.background import PANNING, load
+from lapilli.tui.theme import filters_for
 from lapilli.tui.widgets.drawing import Drawing, Lines
 from lapilli.tui.words import plain
 
 _ZOOM = 1.5
+_STEP = 0.25
+"""The share of the view that one key pans by."""
 _PATIENCE_SECONDS = 0.15
 _MOST_PIXELS_TO_A_CELL = 8
 
@@ -96,17 +101,25 @@ class MapView(Drawing):
         keys = legend(chart.keys(pixels, look, shown), width, height - 1 - rows)
         self._legend = keys + [[]] * (height - 1 - rows - len(keys))
         self._point()
-        if stale := [surface for surface in chart.surfaces(shown) if not surface.is_ready(pixels)]:
+        surfaces = chart.surfaces(shown)
+        coarse = not all(surface.is_ready(pixels) for surface in surfaces)
+        # Once the view is sharp, what lies one step beyond it is read, so that panning draws each view once.
+        margin = 0 if coarse else _STEP + 0.01
+        if stale := [surface for surface in surfaces if not surface.is_ready(pixels, margin)]:
 
             def refine(_: object) -> None:
-                if self.pixels != pixels or all(surface.is_ready(pixels) for surface in stale):
+                if coarse and (self.pixels != pixels or all(surface.is_ready(pixels) for surface in stale)):
                     self.redraw()
 
             def fetch() -> None:
                 for surface in stale:
-                    surface.fetch(pixels)
+                    surface.fetch(pixels, margin)
 
             load(self, fetch, refine, self._say, "detail", PANNING)
+
+    def get_line_filters(self) -> Sequence[LineFilter]:
+        # A map's colours are chosen for the terminal already, and it has thousands of segments.
+        return filters_for(self.bench.look)
 
     @property
     def cursor(self) -> Offset:
@@ -132,7 +145,8 @@ class MapView(Drawing):
         assert self.map
         at, lines, look = self.cursor, list(self._ground), self.bench.look
         left, under, right = Segment.divide(lines[at.y], [at.x, at.x + 1, self.pixels.columns])
-        mark = look.style("black", "bright_white", bold=True) if look.coloured else Style(reverse=True)
+        inks = ("black", "bright_white") if look.depth == "16" else ("#000000", "#ffffff")
+        mark = look.style(*inks, bold=True) if look.coloured else Style(reverse=True)
         glyph = next((item.glyph for item in self.map.markers if item.glyph == under[0].text), "+")
         lines[at.y] = [*left, Segment(glyph, mark), *right]
         words = [position_text(self._cell(at), ", "), *self.map.values_in(self._cell(at), self.shown)]
@@ -163,7 +177,8 @@ class MapView(Drawing):
 
     def pan_page(self, across: int, down: int) -> None:
         at = self.cursor
-        self.pan(across * max(self.pixels.columns // 4, 1), down * max(self.pixels.rows // 8, 1))
+        columns, rows = (max(int(size * _STEP), 1) for size in (self.pixels.columns, self.pixels.rows / 2))
+        self.pan(across * columns, down * rows)
         self.pointer = self._centre(at)
         self._point()
 

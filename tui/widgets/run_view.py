@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 from textual.content import Content
 
 from lapilli.tui.widgets.viewer import Viewer
-from lapilli.tui.words import duration, figures, fit, plain, share_done, status_of
+from lapilli.tui.words import duration, figures, fit, plain, share_done, status_of, title_of
 
 if TYPE_CHECKING:
     from lapilli.charts.panels import Panel
@@ -54,7 +54,7 @@ class RunView(Viewer):
     def catch_up(self) -> None:
         if not self.folder:
             return
-        self.set_title(self.folder.name)
+        self.set_title(title_of(self.folder.name))
         run, jobs = self.run, self.bench.jobs
         if run and run.status != "running":
             if self._state != (state := (run.status, run.record.get("ended"))):
@@ -85,7 +85,7 @@ class RunView(Viewer):
         notes, seconds = len(run.record.get("notes") or ()), run.record.get("seconds")
         took = f" in {duration(seconds)}" if seconds else ""
         self.border_subtitle = Content.assemble(
-            status_of(run), took, f" · {notes} note{'s' * (notes > 1)}" * bool(notes)
+            status_of(run), took, (f" · i shows {notes} note{'s' * (notes > 1)}" * bool(notes), "$warning")
         )
         reason = plain(run.record.get("error") or "")
         self.set_caption(
@@ -99,4 +99,4 @@ class RunView(Viewer):
 
             return finished_panels(run)
 
-        self.load(panels, run.folder)
+        self.load(panels, run.folder, first="Difference from the base")

@@ -55,6 +55,8 @@ class Viewer(Part, can_focus=True):
         self._caption.display = self._tabs.display = False
         self._chosen: str | None = None
         self._arranged_size: object = None
+        self._layout: object = None
+        self._places: list[int] = []
 
     def compose(self) -> ComposeResult:
         yield from (self._caption, self._tabs, self._charts)
@@ -143,11 +145,16 @@ class Viewer(Part, can_focus=True):
             self.refresh_bindings()
 
     def _show_sheet(self) -> None:
-        from lapilli.tui.widgets.sheets_of_panels import MapView, sheet_of
+        from lapilli.tui.widgets.sheets_of_panels import MapView, places_with, sheet_of
 
         height = self.size.height - self._tabs.display - self._caption.display * self._caption.size.height
-        sheet = sheet_of(self.panels, self.place, self.bench.charts, self.size.width - 1, height)
-        self._tabs.show([panel.title for panel in self.panels], sheet.places)
+        titles, width = [panel.title for panel in self.panels], self.size.width - 2
+        # Measuring costs as much as drawing, and new figures in the same panels need the same room.
+        if (layout := (self.subject, titles, self.place, width, height)) != self._layout:
+            self._layout = layout
+            self._places = places_with(self.panels, self.place, self.bench.charts, width, height)
+        sheet = sheet_of(self.panels, self._places, self.bench.charts, width, height)
+        self._tabs.show(titles, self._places)
         self._charts.display = sheet.charts is not None
         self._charts.styles.height = sheet.rows if sheet.map else "1fr"
         self._charts.show(sheet.charts)
