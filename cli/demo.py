@@ -29,7 +29,7 @@ _STEPS: dict[str, tuple[str, dict[str, Any]]] = {
     "flows": (
         "runout run",
         {"dem": "dem", "sources": "sources", "footprints": "footprints", "buildings": "buildings"}
-        | {"cover": "runs/cover-map", "assets": ["buildings", "roads"]},
+        | {"params": "first-guess", "cover": "runs/cover-map", "assets": ["buildings", "roads"]},
     ),
 }
 

@@ -9,8 +9,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from lapilli.core.runout import kernel
-from lapilli.core.runout.kernel import PAGE_CELLS, PAGE_SIDE, SQUAD, WAYS, Records, Rules, Scratch
+from lapilli.core.runout import kernel, layout
+from lapilli.core.runout.layout import PAGE_CELLS, PAGE_SIDE, SQUAD, WAYS, Records, Rules, Scratch
 from lapilli.core.runout.site import Site
 from lapilli.core.runout.sources import Cells
 
@@ -49,8 +49,8 @@ class TooManySteps(Exception):
 
 def _pools(room: int) -> tuple[Records, NDArray[np.int64], NDArray[np.int32], Records]:
     """Zeroed arrays take memory only where they are written."""
-    cells, totals = np.zeros(room, kernel.CELL), np.zeros((room, 4), np.int64)
-    return cells, totals, np.empty(room, np.int32), np.empty((2, room // 16), kernel.AGENT)
+    cells, totals = np.zeros(room, layout.CELL), np.zeros((room, 4), np.int64)
+    return cells, totals, np.empty(room, np.int32), np.empty((2, room // 16), layout.AGENT)
 
 
 @contextmanager
@@ -62,14 +62,14 @@ def _scratch(site: Site, room: int, flows: Records) -> Iterator[Scratch]:
         np.zeros([-(-size // PAGE_SIDE) for size in site.terrain.ground.shape], np.int32),
         *pools,
         flows=flows[0],
-        visits=np.empty(room if site.terrain.watched.size else SQUAD, kernel.VISIT),
+        visits=np.empty(room if site.terrain.watched.size else SQUAD, layout.VISIT),
         weights=np.empty((SQUAD, WAYS)),
-        shares=np.empty(SQUAD * WAYS + 1, kernel.SHARE),
+        shares=np.empty(SQUAD * WAYS + 1, layout.SHARE),
         counts=np.array([1, 0, 0, 0, 0], np.int64),
     )
     yield scratch
     if room == FIRST_ROOM:
-        used = scratch.counts[kernel.PAGES] * PAGE_CELLS
+        used = scratch.counts[layout.PAGES] * PAGE_CELLS
         scratch.cells[:used].view(np.uint8).fill(0)
         scratch.totals[:used] = 0
         _spare.pools = pools
@@ -84,7 +84,7 @@ def _on_ground(site: Site, slides: Records) -> Records:
 
 
 def _reached(scratch: Scratch, columns: int) -> tuple[Cells, NDArray[np.int64]]:
-    pages = scratch.counts[kernel.PAGES]
+    pages = scratch.counts[layout.PAGES]
     slots = np.flatnonzero(scratch.totals[: pages * PAGE_CELLS, 0])
     used = np.flatnonzero(scratch.pages)
     blocks = np.zeros(pages, np.int64)
@@ -96,7 +96,7 @@ def _reached(scratch: Scratch, columns: int) -> tuple[Cells, NDArray[np.int64]]:
 
 
 def _visits(scratch: Scratch) -> Records:
-    visits = scratch.visits[: scratch.counts[kernel.VISITS]].copy()
+    visits = scratch.visits[: scratch.counts[layout.VISITS]].copy()
     visits["row"] -= 1
     visits["column"] -= 1
     return visits
@@ -105,17 +105,17 @@ def _visits(scratch: Scratch) -> Records:
 def simulate_batch(site: Site, order: Order) -> Batch:
     """Simulate the ordered runs, starting again with more room if the flows outgrow it."""
     slides, spans = site.sources.slides(order.seed, order.runs)
-    flows = np.zeros((len(order.runs), len(site.sources.places)), kernel.FLOW)
+    flows = np.zeros((len(order.runs), len(site.sources.places)), layout.FLOW)
     releases = flows, _on_ground(site, slides), spans
     with _scratch(site, order.room, flows) as scratch:
         status = kernel.simulate_runs(
             site.terrain, order.rules, scratch, *releases, order.seed, order.runs.start, order.most_steps
         )
-        if status == kernel.DONE:
+        if status == layout.DONE:
             cells, totals = _reached(scratch, site.grid.columns)
-            steps = int(scratch.counts[kernel.STEPS])
+            steps = int(scratch.counts[layout.STEPS])
             return Batch(order.runs, cells, totals, flows, _visits(scratch), steps, order.room)
-    if status == kernel.OUT_OF_STEPS:
+    if status == layout.OUT_OF_STEPS:
         raise TooManySteps
     del scratch
     return simulate_batch(site, order._replace(room=4 * order.room))

@@ -10,7 +10,7 @@ from lapilli.core.grid import Floats
 from lapilli.core.runout.batch import FIRST_ROOM, Batch, Order, simulate_batch
 from lapilli.core.runout.curves import Curves
 from lapilli.core.runout.exposure import Exposure
-from lapilli.core.runout.kernel import QUANTUM, Heights, Records
+from lapilli.core.runout.layout import QUANTUM, Heights, Records
 from lapilli.core.runout.parameters import Parameters
 from lapilli.core.runout.rules import scale_rules
 from lapilli.core.runout.site import Site

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from lapilli.core.grid import Floats, Grid
-from lapilli.core.runout.kernel import Heights, Records
+from lapilli.core.runout.layout import Heights, Records
 from lapilli.core.runout.sources import Cells
 
 HIT = np.dtype([("asset", "i4"), ("depth", "f4")])

@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from lapilli.core.grid import Floats
-from lapilli.core.runout import kernel
+from lapilli.core.runout import layout
 from lapilli.core.runout.curves import Curves
 from lapilli.core.runout.parameters import Parameters
 
@@ -16,7 +16,7 @@ LEAST_DEPOSIT = 1e-4
 BEND_LENGTH = 50.0
 """The metres over which turns add up to a bend."""
 
-_SLOPES = np.degrees(np.arctan((np.arange(kernel.SLOPE_BINS) + 0.5) / kernel.BINS_PER_TANGENT))
+_SLOPES = np.degrees(np.arctan((np.arange(layout.SLOPE_BINS) + 0.5) / layout.BINS_PER_TANGENT))
 _SIGMAS = np.geomspace(1e-3, 1e3, 600)
 _WITHIN = np.array([[math.erf(edge / sigma / math.sqrt(2)) for sigma in _SIGMAS] for edge in (0.5, 1.5, 2.5)])
 
@@ -54,7 +54,7 @@ def _veer_per_step(parameters: Parameters, step: float) -> float:
 
 def scale_rules(
     parameters: Parameters, curves: Curves, cell_width: float, cell_height: float
-) -> kernel.Rules:
+) -> layout.Rules:
     """Mass changes in proportion to the step. Spread and wander widen a flow alike on any grid."""
     step = min(cell_width, cell_height)
     steps = step / REFERENCE_STEP
@@ -73,7 +73,7 @@ def scale_rules(
         for values in (curves.deposit_least, curves.deposit_most)
     ]
     chances = sector_chances(spread_sigma(_SLOPES, parameters) / math.sqrt(steps))
-    return kernel.Rules(
+    return layout.Rules(
         by_slope=np.column_stack(
             [scour[0], scour[1] - scour[0], deposit[0], deposit[1] - deposit[0], *chances]
         ),

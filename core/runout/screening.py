@@ -5,7 +5,7 @@ from numpy.typing import NDArray
 
 from lapilli.core.errors import InputError
 from lapilli.core.grid import Raster
-from lapilli.core.runout.kernel import Heights
+from lapilli.core.runout.layout import Heights
 from lapilli.core.terrain.surface import Surface
 
 _STRIP = 256

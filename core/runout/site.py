@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from lapilli.core.grid import Grid, Raster
-from lapilli.core.runout.kernel import Heights, Terrain
+from lapilli.core.runout.layout import Heights, Terrain
 from lapilli.core.runout.sources import Sources
 from lapilli.core.terrain.depressions import fill_pits
 

@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from lapilli.core.errors import InputError
 from lapilli.core.grid import Floats, Grid
-from lapilli.core.runout.kernel import RELEASE, Heights, Records
+from lapilli.core.runout.layout import RELEASE, Heights, Records
 
 Cells = NDArray[np.int64]
 

@@ -77,7 +77,7 @@ def _village(
     """Houses along streets that follow the foot of the slope, in local metres."""
     houses, roads = [], []
     middle = np.arctan2(*(mouths[2] - _SUMMIT))
-    for radius in _FOOT + np.arange(0, 600, 110):
+    for radius in _FOOT + np.arange(70, 670, 110):
         angles = middle + np.arange(-800, 800, 34) / radius
         outward = np.column_stack([np.sin(angles), np.cos(angles)])
         roads.append(shapely.LineString(_SUMMIT + radius * outward))
@@ -104,7 +104,7 @@ def make_massif(seed: int) -> Massif:
 
     relief = np.interp(radius, [_RIM - 50, _RIM + 650, 2000, _FOOT + 50], [0, 1, 0.8, 0])
     main, minor = _distance_to(gullies + outer), _distance_to(branches)
-    carved = np.maximum(85 * np.exp(-main / 130), 60 * np.exp(-minor / 90))
+    carved = np.maximum(90 * np.exp(-np.hypot(main, 22) / 130), 62 * np.exp(-np.hypot(minor, 15) / 90))
     heights = (
         _profile(radius) - relief * carved + (0.1 + relief) * (5 * _noise(random, 260) + _noise(random, 60))
     )

@@ -1,5 +1,6 @@
 """Writing the demo's synthetic datasets as a project."""
 
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -8,6 +9,7 @@ from rasterio import features as raster_features
 from rasterio.transform import Affine
 from scipy import ndimage
 
+from lapilli.core.runout.curves import Curves
 from lapilli.core.runout.ensemble import simulate
 from lapilli.core.runout.parameters import Parameters
 from lapilli.core.runout.site import Site
@@ -16,13 +18,23 @@ from lapilli.datasets.demo.massif import Massif, make_massif
 from lapilli.datasets.demo.monitoring import write_monitoring
 from lapilli.datasets.demo.survey import write_survey
 from lapilli.datasets.geotiff import Band, write_raster
+from lapilli.datasets.parameters import write_parameters
 from lapilli.datasets.project import Project
 from lapilli.datasets.vectors import Layer, write_layers
 
-_EVENT = Parameters(
-    fan_maximum_slope=18, sigma_low_slope=2, erosion_multiplier=1.5, erodible_depth=1, mobility=1.3
+_FIRST_GUESS = Parameters(
+    fan_maximum_slope=14,
+    sigma_low_slope=2,
+    deposition_multiplier=0.4,
+    erosion_multiplier=0.8,
+    minimum_initiation_depth=1.6,
+    mobility=1.15,
 )
-"""The "observed" event comes from the model itself, with other parameters than its defaults."""
+"""For a wet, loose cover, whose flows run farther over the fans than the defaults have them."""
+_EVENT = replace(
+    _FIRST_GUESS, deposition_multiplier=0.3, erosion_multiplier=1, erodible_depth=0.6, hillside_share=0.25
+)
+"""The "observed" event comes from the model itself, with other parameters."""
 _SYNTHETIC = "Synthetic data made by `lapilli demo`."
 
 
@@ -32,8 +44,8 @@ def _footprints(massif: Massif, names: list[str], seed: int) -> list[shapely.Geo
     blocks = square_cells(*grid.position(*massif.heads.T), 15, grid)
     for name, cells in zip(names, blocks, strict=True):
         site = Site.prepare(massif.dem, MappedSources.of([name], [cells], [1.5], grid))
-        event = simulate(site, _EVENT, runs=2, seed=seed + 1)
-        reached = ndimage.gaussian_filter(event.raster(event.frequency), 1.2) > 0.3
+        event = simulate(site, _EVENT, runs=3, seed=seed + 1)
+        reached = ndimage.gaussian_filter(event.raster(event.frequency), 1.5) > 0.25
         shapes = raster_features.shapes(reached.astype(np.uint8), reached, 8, Affine(*grid.transform))
         whole = shapely.union_all([shapely.geometry.shape(shape).buffer(12) for shape, _ in shapes])
         largest = max(shapely.get_parts(whole), key=lambda part: part.area)
@@ -69,6 +81,8 @@ def write_demo(folder: Path, seed: int) -> Project:
     for name, (kind, layer) in layers.items():
         write_layers(data / f"{name}.gpkg", {name: layer}, massif.dem.grid.crs, _SYNTHETIC)
         project.add(name, data / f"{name}.gpkg", kind)
+    write_parameters(data / "first-guess.toml", _FIRST_GUESS, Curves())
+    project.add("first-guess", data / "first-guess.toml", "parameters")
     for dataset in (*write_survey(data, massif.dem, seed), *write_monitoring(data, seed)):
         project.add(*dataset)
     return project

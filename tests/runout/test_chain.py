@@ -8,7 +8,7 @@ import shapely
 
 from lapilli.core.grid import Grid
 from lapilli.core.runout.exposure import Exposure
-from lapilli.core.runout.kernel import VISIT
+from lapilli.core.runout.layout import VISIT
 from lapilli.datasets.files import read_rows
 from lapilli.datasets.geotiff import Band
 from lapilli.datasets.rasters import read_raster

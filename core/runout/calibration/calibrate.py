@@ -152,7 +152,6 @@ class _Calibrator:
         swept = [
             attempt._replace(
                 parameters=self.space.parameters(np.where(np.arange(len(centre)) == axis, place, centre)),
-                least_score=least - 3 * AS_GOOD,
             )
             for axis in range(len(centre))
             for place in _PROFILE

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from lapilli.core.evaluation.confusion import DEFAULT_THRESHOLD, Confusion, exceeds
 from lapilli.core.evaluation.footprints import Footprints
 from lapilli.core.grid import Floats
-from lapilli.core.runout.kernel import Heights
+from lapilli.core.runout.layout import Heights
 from lapilli.core.runout.sources import Cells
 
 Indicator = Literal["csi", "duc", "worst"]

@@ -11,7 +11,7 @@ from lapilli.core.grid import Floats
 from lapilli.core.runout.batch import NO_STEP_LIMIT, Batch, Order, TooManySteps, simulate_batch
 from lapilli.core.runout.calibration.evidence import Chosen, Evidence, Objective
 from lapilli.core.runout.curves import Curves
-from lapilli.core.runout.kernel import QUANTUM
+from lapilli.core.runout.layout import QUANTUM
 from lapilli.core.runout.parameters import Parameters
 from lapilli.core.runout.rules import scale_rules
 from lapilli.core.runout.site import Site
