@@ -14,9 +14,10 @@ from typing import Any
 from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
 from lapilli.core.errors import InputError, listing
-from lapilli.datasets.layout import SAMPLE_ROWS, Row, filled, is_value, is_word
+from lapilli.datasets.layout import SAMPLE_ROWS, Layout, Row, filled, find_layout, is_value, is_word
 from lapilli.datasets.limits import require_memory
 from lapilli.datasets.numbers import meant_as_number
+from lapilli.datasets.packed import Middle, find_middle
 
 WORKBOOK_SUFFIXES = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
 MOST_BYTES = 1_000_000_000
@@ -36,6 +37,8 @@ class Cells:
     numbers: Sequence[int]
     """The number of each row in an editor or a spreadsheet."""
     separator: str | None = None
+    middle: Middle | None = None
+    """Lines that `rows` leaves out."""
 
 
 def _require_size(path: Path, size: int, memory: int) -> None:
@@ -77,7 +80,7 @@ def _choose_separator(lines: Iterable[str]) -> str:
     return "\t" if single else best
 
 
-def read_text_cells(path: Path) -> Cells:
+def _read_text_cells(path: Path, pack: bool = True) -> Cells:
     from charset_normalizer import from_bytes
 
     size = path.stat().st_size
@@ -95,10 +98,13 @@ def read_text_cells(path: Path) -> Cells:
         # Short cells take more memory than the size of the file suggests.
         separators = text.count(separator) if separator != " " else 0
         require_memory(separators * _MEMORY_PER_CELL + len(lines) * _MEMORY_PER_ROW, path.name, _SMALLER)
+        middle = find_middle(lines, separator) if pack else None
+        skipped = middle.numbers if middle else range(1, 1)
+        del lines[skipped.start - 1 : skipped.stop - 1]
         reader = _split(["\n", *lines[1:]] if declared else lines, separator)
         for row in reader:
             rows.append(row)
-            numbers.append(reader.line_num + 1)
+            numbers.append(reader.line_num + 1 + len(skipped) * (reader.line_num + 1 >= skipped.start))
     except csv.Error:
         rows.append(["unfinished"])
     if rows[-1]:
@@ -106,7 +112,31 @@ def read_text_cells(path: Path) -> Cells:
             f'{path.name}, row {numbers[len(rows) - 1]}: a quotation mark (") is never closed, '
             "or a cell is longer than 131,072 characters. Correct the row."
         )
-    return Cells(path.name, rows, numbers, separator)
+    return Cells(path.name, rows, numbers, separator, middle)
+
+
+def _middle_is_data(cells: Cells, layout: Layout | None) -> bool:
+    """Whether the packed lines lie among rows of data, are as wide as the table, and repeat no header."""
+    if cells.middle is None:
+        return True
+    if layout is None or not layout.body:
+        return False
+    top, columns, lines = (
+        layout.header or cells.rows[layout.body[0]],
+        cells.middle.columns,
+        cells.middle.numbers,
+    )
+    around = {lines.start - 1, lines.stop} <= {cells.numbers[index] for index in layout.body}
+    repeated = layout.header is not None and (columns[0] == top[0].encode()).any()
+    return around and len(top) == len(columns) and not repeated
+
+
+def read_text(path: Path) -> tuple[Cells, Layout | None]:
+    cells = _read_text_cells(path)
+    if _middle_is_data(cells, layout := find_layout(cells.rows)):
+        return cells, layout
+    cells = _read_text_cells(path, pack=False)
+    return cells, find_layout(cells.rows)
 
 
 def _open_workbook(path: Path) -> CalamineWorkbook:

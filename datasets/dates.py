@@ -12,6 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from lapilli.datasets.numbers import is_missing, readings
+from lapilli.datasets.packed import Packed
 
 Order = Literal["day-first", "month-first", "year-first"]
 ORDERS: tuple[Order, ...] = ("day-first", "month-first", "year-first")
@@ -188,9 +189,29 @@ def read_stamps(cells: Sequence[Any]) -> list[Stamp | None]:
 def iso_times(cells: Sequence[Any]) -> NDArray[np.datetime64] | None:
     """The usual case at speed: every cell like 2024-01-31 12:00:00."""
     with suppress(TypeError, ValueError):
+        if isinstance(cells, Packed) and cells.all_alike() and _ISO.fullmatch(cells[0]):
+            return np.array(cells.cells.tolist(), dtype="datetime64[s]")
         if all(map(_ISO.fullmatch, cells)):
             return np.array(cells, dtype="datetime64[s]")
     return None
+
+
+def uniform_times(cells: Sequence[Any], order: Order | None) -> NDArray[np.datetime64] | None:
+    """A logger's column at speed: each day and each time of day is read once. None at the least doubt."""
+    if not (isinstance(cells, Packed) and cells.all_alike() and cells[0].isascii()):
+        return None
+    if not (match := _STAMP.fullmatch(cells[0].lower())) or not match["clock"]:
+        return None
+    (days, which_day), (clocks, which_clock) = (
+        cells.distinct(*match.span(part)) for part in ("day", "clock")
+    )
+    stamps, readable = [written_stamp(day) for day in days], [clock(text.lower()) for text in clocks]
+    orders = [order] if order else possible_orders(days, stamps)
+    seconds = [time[0] for time in readable if time and time[1] is None]
+    midnights = to_times(stamps, orders[0])
+    if len(orders) > 1 or len(seconds) < len(clocks) or np.isnat(midnights).any():
+        return None
+    return midnights[which_day] + np.array(seconds, "timedelta64[s]")[which_clock]
 
 
 def to_times(stamps: Sequence[Stamp | None], order: Order) -> NDArray[np.datetime64]:

@@ -9,6 +9,8 @@ from typing import Any, Literal
 import numpy as np
 from numpy.typing import NDArray
 
+from lapilli.datasets.packed import Packed
+
 Mark = Literal[".", ","]
 
 MISSING = frozenset(
@@ -68,19 +70,29 @@ def proven_marks(cells: Iterable[Any]) -> set[Mark]:
 
 def _plain_numbers(cells: Sequence[Any], table_marks: Callable[[], set[Mark]]) -> NDArray[np.float64] | None:
     """The usual case at speed: digits and one decimal mark, of which the first cells leave no doubt."""
-    if all(isinstance(cell, int | float) for cell in cells):
+    if not isinstance(cells, Packed) and all(isinstance(cell, int | float) for cell in cells):
         return np.array(cells, dtype=float)
     with suppress(TypeError, ValueError):
-        text = "\0".join(cells)
+        text = cells.cells.tobytes().decode() if isinstance(cells, Packed) else "\0".join(cells)
         used = {mark for mark in _SPELLINGS if mark in text}
         # Python alone reads 1_000 as a number.
         if "_" in text or len(used) > 1 or (used and used != (proven_marks(cells[:20]) or table_marks())):
             return None
-        pointed = text.replace(",", ".").split("\0") if "," in used else cells
-        with suppress(ValueError):
-            return np.array(pointed, dtype=float)
-        return np.array(["nan" if cell in _MISSING_AS_TYPED else cell for cell in pointed], dtype=float)
+        mark = "," if "," in used else "."
+        if not isinstance(cells, Packed):
+            return _floats(cells, mark)
+        values = cells.decimals(mark)
+        others = np.isnan(values)
+        values[others] = _floats(cells[others], mark)
+        return values
     return None
+
+
+def _floats(cells: Sequence[str], mark: str) -> NDArray[np.float64]:
+    pointed = [cell.replace(",", ".") for cell in cells] if mark == "," else cells
+    with suppress(ValueError):
+        return np.array(pointed, dtype=float)
+    return np.array(["nan" if cell in _MISSING_AS_TYPED else cell for cell in pointed], dtype=float)
 
 
 def _settle_mark(cells: Sequence[Any], elsewhere: set[Mark], separator: str | None) -> Mark | None:

@@ -12,7 +12,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from lapilli.core.errors import InputError, listing
-from lapilli.datasets.cells import WORKBOOK_SUFFIXES, Cells, read_sheet_cells, read_text_cells, sheet_names
+from lapilli.datasets.cells import WORKBOOK_SUFFIXES, Cells, read_sheet_cells, read_text, sheet_names
 from lapilli.datasets.dates import (
     ORDERS,
     Order,
@@ -22,10 +22,11 @@ from lapilli.datasets.dates import (
     read_stamps,
     swapped_by_spreadsheet,
     to_times,
+    uniform_times,
     written_stamp,
 )
 from lapilli.datasets.files import split_part
-from lapilli.datasets.layout import Row, filled, find_layout
+from lapilli.datasets.layout import Layout, Row, filled, find_layout
 from lapilli.datasets.names import simplified, split_unit
 from lapilli.datasets.numbers import (
     Mark,
@@ -178,7 +179,7 @@ class Table:
         """The column as times in UTC, with NaT for missing ones unless all are `required`."""
         name = self.column(name, setting)
         cells = self.cells[name]
-        if (times := iso_times(cells)) is not None:
+        if (times := iso_times(cells)) is not None or (times := uniform_times(cells, order)) is not None:
             return times
         stamps = read_stamps(cells)
         if swapped_by_spreadsheet(cells, stamps):
@@ -259,15 +260,19 @@ def _refuse_misaligned(cells: Cells, body: Sequence[int], width: int) -> None:
         )
 
 
-def _assemble(cells: Cells, setting: str | None) -> Table:
-    layout = find_layout(cells.rows)
+def _assemble(cells: Cells, layout: Layout | None, setting: str | None) -> Table:
     if layout is None:
         raise InputError(f"{cells.source} is empty. It needs a row of column names, then the data.")
     header = layout.header or ()
     if cells.separator:
         _refuse_misaligned(cells, layout.body, len(header or cells.rows[layout.body[0]]))
-    columns = list(zip_longest(*(cells.rows[index] for index in layout.body), fillvalue=""))
+    columns: list[Row] = list(zip_longest(*(cells.rows[index] for index in layout.body), fillvalue=""))
     columns += [("",) * len(layout.body)] * (len(header) - len(columns))
+    rows = np.asarray(cells.numbers, dtype=np.int64)[layout.body]
+    if middle := cells.middle:
+        above = int(np.searchsorted(rows, middle.numbers.start))
+        rows = np.r_[rows[:above], middle.numbers.start : middle.numbers.stop, rows[above:]]
+        columns = [middle.between(place, columns[place], above) for place in range(len(middle.columns))]
     names, named = list(_unique_names(header, len(columns))), set(filled(header))
     kept = {
         name: column
@@ -275,7 +280,6 @@ def _assemble(cells: Cells, setting: str | None) -> Table:
         if position in named or filled(column)
     }
     units = {name: _shown(unit).strip("()[] ") for name, unit in zip(names, layout.units, strict=False)}
-    rows = np.asarray(cells.numbers, dtype=np.int64)[layout.body]
     table = Table(cells.source, kept, rows, setting, cells.separator, units)
     if not header:
         table._note(f"{_rows_named(rows[:1].tolist())}: no column names, so they are {listing(kept, 3)}.")
@@ -292,10 +296,11 @@ def read_table(reference: str | Path, setting: str | None = None) -> Table:
     path, sheet = split_part(reference)
     try:
         if path.suffix.lower() in WORKBOOK_SUFFIXES:
-            return _assemble(read_sheet_cells(path, sheet), setting)
+            cells = read_sheet_cells(path, sheet)
+            return _assemble(cells, find_layout(cells.rows), setting)
         if sheet:
             raise InputError(f"{path.name} is not a workbook, so it has no sheet '{sheet}'. Leave that out.")
-        return _assemble(read_text_cells(path), setting)
+        return _assemble(*read_text(path), setting)
     except OSError as error:
         raise InputError(f"Cannot read {path}: {error.strerror or error}. Check the path.", setting) from None
     except InputError as error:
