@@ -55,9 +55,10 @@ def _pools(room: int) -> tuple[Records, NDArray[np.int64], NDArray[np.int32], Re
 
 @contextmanager
 def _scratch(site: Site, room: int, flows: Records) -> Iterator[Scratch]:
-    """A thread keeps its smallest pools, since asking the system for memory would dominate a short batch."""
-    pools = _spare.__dict__.pop("pools", None) if room == FIRST_ROOM else None
-    pools = pools or _pools(room)
+    """A thread keeps its last pools, since clearing them is quicker than asking the system for memory."""
+    pools = _spare.__dict__.pop("pools", None)
+    if pools is None or len(pools[0]) != room:
+        pools = _pools(room)
     scratch = Scratch(
         np.zeros([-(-size // PAGE_SIDE) for size in site.terrain.ground.shape], np.int32),
         *pools,
@@ -68,11 +69,10 @@ def _scratch(site: Site, room: int, flows: Records) -> Iterator[Scratch]:
         counts=np.array([1, 0, 0, 0, 0], np.int64),
     )
     yield scratch
-    if room == FIRST_ROOM:
-        used = scratch.counts[layout.PAGES] * PAGE_CELLS
-        scratch.cells[:used].view(np.uint8).fill(0)
-        scratch.totals[:used] = 0
-        _spare.pools = pools
+    used = scratch.counts[layout.PAGES] * PAGE_CELLS
+    scratch.cells[:used].view(np.uint8).fill(0)
+    scratch.totals[:used] = 0
+    _spare.pools = pools
 
 
 def _on_ground(site: Site, slides: Records) -> Records:
