@@ -15,7 +15,7 @@ from lapilli.datasets.arrays import read_arrays, write_arrays
 from lapilli.datasets.files import check_format, read_json, write_json
 
 FORMAT = 1
-_NUMBERS = ("base", "shift", "slope", "threshold")
+_NUMBERS = ("base", "shift", "slope", "floor", "threshold")
 _ROLES = ("onset", "ending")
 
 
@@ -37,6 +37,7 @@ def write_forecaster(folder: Path, forecaster: Forecaster, monitoring: Monitorin
         "format": FORMAT,
         "step": forecaster.step,
         "horizon": forecaster.horizon,
+        "alarm_share": forecaster.alarm_share,
         "first": monitoring.first,
         "variables": monitoring.names,
         "features": [asdict(feature) for feature in forecaster.features],
@@ -59,15 +60,17 @@ def _try_out(forecaster: Forecaster, monitoring: Monitoring, state: State) -> No
     """Use every part once, so that damage shows now and not as a wrong forecast."""
     shapes = {getattr(monitoring, name).shape for name in ARRAYS}
     moments = [edition.known_until for edition in forecaster.editions]
+    models = [model for edition in forecaster.editions for model in (edition.onset, edition.ending)]
     sound = (
         shapes == {(len(state.erupting), len(monitoring.names))}
         and forecaster.horizon > 0
+        and 0 < forecaster.alarm_share < 1
+        and all(0 <= model.floor < 1 for model in models)
         and moments == sorted(moments)
         and monitoring.date(moments[-1] - monitoring.first) == monitoring.date(len(monitoring) - 1)
         and all(feature.kind in get_args(Kind) for feature in forecaster.features)
     )
     row = compute_features(forecaster.features, monitoring.select(slice(1)), State(state.erupting[:1]))
-    models = [model for edition in forecaster.editions for model in (edition.onset, edition.ending)]
     with np.errstate(all="ignore"):
         if not sound or not all(np.isfinite(model.chance(row) + model.threshold).all() for model in models):
             raise ValueError("its parts do not fit together")
@@ -87,7 +90,9 @@ def read_forecaster(folder: Path) -> tuple[Forecaster, Monitoring, State]:
             for index, entry in enumerate(stored["editions"])
         ]
         features = [Feature(**feature) for feature in stored["features"]]
-        forecaster = Forecaster(stored["step"], int(stored["horizon"]), features, editions)
+        forecaster = Forecaster(
+            stored["step"], int(stored["horizon"]), float(stored["alarm_share"]), features, editions
+        )
         names = tuple(map(str, stored["variables"]))
         monitoring = Monitoring(
             stored["step"], int(stored["first"]), names, *(arrays[name] for name in ARRAYS)

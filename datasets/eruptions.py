@@ -20,6 +20,7 @@ _SECOND = np.timedelta64(1, "s")
 _NOT_ERUPTIVE = re.compile(
     "intrus|d[iy]ke|unrest|swarm|seismic|earthquake|collaps|landslide|rockfall|failed|abort|non?erupt"
 )
+_SPELLS_TO_COMPARE = 3
 _ONGOING = ("ongoing", "continuing", "present", "inprogress", "incorso", "encours")
 _STATES = dict.fromkeys(["1", "true", "yes", "y", "erupting", "eruption", "eruptive", "active"], 1.0)
 _STATES |= dict.fromkeys(["0", "false", "no", "n", "rest", "quiet", "quiescent", "repose"], 0.0)
@@ -85,6 +86,11 @@ def _from_list(table: Table, settings: History, step: Step, note: Note) -> Erupt
         raise table.fault(end, backwards, "is before the eruption's start. Correct one of the two.")
     if (open_ended := np.isnat(ends) & (starts < starts.max())).any():
         raise table.fault(end, open_ended, "has no end, but a later eruption is listed. Fill in the end.")
+    order = np.argsort(starts)
+    if len(inside := order[1:][starts[order][1:] < np.fmax.accumulate(ends[order])[:-1]]):
+        note(
+            f"{table.source}, {table.where(inside)}: begins before an earlier eruption ends, so it is no onset."
+        )
     return Eruptions(starts, ends)
 
 
@@ -154,6 +160,18 @@ class Chronicle:
             )
 
 
+def _note_if_outdated(state: State, monitoring: Monitoring, source: str, note: Note) -> None:
+    """A list that nobody has kept up ends in an endless rest, or an endless eruption."""
+    *earlier, present = np.bincount(state.spell())
+    alike = earlier[-2::-2]
+    if len(alike) >= _SPELLS_TO_COMPARE and present > 2 * max(alike):
+        note(
+            f"By {source}, the {'eruption' if state.erupting[-1] else 'rest'} that began on "
+            f"{monitoring.date(len(monitoring) - present)} has lasted over twice as long as any before. "
+            "Check that the list is up to date."
+        )
+
+
 def read_state(
     settings: History,
     series: Sequence[Dated],
@@ -184,4 +202,7 @@ def read_state(
         source = f"{table.source}, {kept.where(np.ones(len(kept), bool))}" if len(kept) else table.source
     for text in table.notes if table is not None else ():
         note(text)
-    return Chronicle(eruptions.state(monitoring.first, len(monitoring), monitoring.step), source)
+    state = eruptions.state(monitoring.first, len(monitoring), monitoring.step)
+    if table is not None:
+        _note_if_outdated(state, monitoring, table.source, note)
+    return Chronicle(state, source)

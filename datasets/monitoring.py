@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 
 from lapilli.core.errors import InputError, listing
-from lapilli.core.eruption.alignment import Readings, align, span_of
+from lapilli.core.eruption.alignment import Readings, align, known_at, span_of
 from lapilli.core.eruption.record import Monitoring, Times, time_of
 from lapilli.core.work import Note, no_note
 from lapilli.datasets.cells import WORKBOOK_SUFFIXES
@@ -125,7 +125,14 @@ def _pick(variables: list[Readings], wanted: Sequence[str], setting: str) -> lis
     return [replace(by_name[str(own)], name=name) for name, own in found.items()]
 
 
-def _check_size(variables: list[Readings], settings: Preparation) -> None:
+def _last_past_row(tables: Sequence[Dated], settings: Preparation) -> np.datetime64 | None:
+    """Empty last rows are readings that failed, unless they only wait for today or later."""
+    past = [np.sort(dated.times[dated.times < np.datetime64("today")])[-2:] for dated in tables]
+    ends = (known_at(times, settings.step, settings.stamps == "end")[-1] for times in past if len(times))
+    return max(ends, default=None)
+
+
+def _check_size(variables: list[Readings], settings: Preparation, until: np.datetime64 | None = None) -> None:
     if not any(len(readings.times) for readings in variables):
         raise InputError("The series hold no numbers. Give a column of readings beside the dates.", "series")
     if len(variables) > MOST_VARIABLES:
@@ -133,7 +140,7 @@ def _check_size(variables: list[Readings], settings: Preparation) -> None:
             f"There are {len(variables):,} variables, and the limit is {MOST_VARIABLES}. Pick some.",
             "variables",
         )
-    first, count = span_of(variables, settings.step, settings.stamps == "end")
+    first, count = span_of(variables, settings.step, settings.stamps == "end", until)
     period = f"from {time_of(first, settings.step)} to {time_of(first + count - 1, settings.step)}"
     remedy = "Look for a mistyped date, or use fewer variables or a shorter period."
     if count > MOST_STEPS:
@@ -184,7 +191,8 @@ def read_monitoring(
     if not trained_on and (empty := [readings.name for readings in variables if not len(readings.times)]):
         note(f"Left out {listing(empty)}, which have no values.")
         variables = [readings for readings in variables if len(readings.times)]
-    _check_size(variables, settings)
+    until = _last_past_row(tables, settings) if trained_on else None
+    _check_size(variables, settings, until)
     if len(names := {readings.name for readings in variables}) < len(variables):
         raise InputError(f"A column is named like a catalogue's variable, among {listing(names)}. Rename it.")
-    return align(variables, settings.step, settings.max_gap, settings.stamps == "end")
+    return align(variables, settings.step, settings.max_gap, settings.stamps == "end", until)

@@ -8,7 +8,7 @@ from pydantic import Field, field_validator, model_validator
 from lapilli.core.errors import InputError
 from lapilli.settings.base import Advanced, Commas, Input, Names, Positional, Settings, Unit
 
-Model = Literal["auto", "markov", "repose", "rule", "logistic", "trees", "kcm"]
+Model = Literal["auto", "markov", "repose", "reading", "buildup", "rule", "logistic", "trees", "kcm"]
 FeatureSet = Literal["all", "levels", "changes"]
 Experiment = Literal["leave-one-out", "six-day-window"]
 Window = Annotated[int, Field(ge=2, le=10_000)]

@@ -46,7 +46,10 @@ def _verdict(summary: dict[str, Any]) -> RenderableType:
         ("Endings", described(summary["chosen"]["ending"])),
         ("Best rule", listing(summary["best_rule"]) or "none"),
         ("Forecasts", f"eruptive activity within {counted(summary['horizon'], step)}"),
-        ("Alarm", f"above a probability of {percent(summary['alarm_threshold'])} at rest"),
+        (
+            "Alarm",
+            f"above a probability of {percent(summary['alarm_threshold'])} at rest, renewed every 30 days",
+        ),
         ("Trained", f"{summary['trained_from']} to {summary['trained_until']}"),
         ("Scored", f"{summary['scored_from']} to {summary['scored_until']}, {how}"),
     ]

@@ -44,6 +44,10 @@ def _note_timeliness(series: Sequence[Dated], monitoring: Monitoring, job: Job) 
     last_day = monitoring.times()[-1].astype("datetime64[D]")
     if (behind := (np.datetime64("today") - last_day).astype(int)) > 2:
         job.note(f"The data end on {last_day}, {behind:,} days ago, so the forecast is not for tomorrow.")
+    elif behind < 0:
+        job.note(f"The data end on {last_day}, which is still to come. Look for a mistyped date.")
+    elif behind == 0 and monitoring.step == "day":
+        job.note(f"{last_day} is not over in UTC, so its counts may be too low, and the forecast with them.")
     for dated in series if monitoring.step == "day" else ():
         latest = np.sort(dated.times)[-3:]
         hours = (latest - last_day) / np.timedelta64(1, "h")
@@ -60,6 +64,11 @@ def compute(settings: EruptionForecast, job: Job) -> dict[str, Any]:
     new = read_monitoring(reading, series, reading.state, job.note, trained_on=old.names)
     new_state = read_state(reading, series, new, reading.types, job.note, strict_types=False).state
     _note_disagreement((old, old_state), (new, new_state), job)
+    if new.first > old.first + len(old):
+        job.note(
+            f"Training ended on {old.date(len(old) - 1)} and these data begin on {new.date(0)}, so rolling "
+            "features and the alarm threshold lack their past. Give the data in between too."
+        )
     monitoring, state = preceded_by((old, old_state), (new, new_state))
     last = len(monitoring) - 1
     if not (edition := forecaster.edition_at(monitoring.first + last)):
@@ -90,7 +99,7 @@ def compute(settings: EruptionForecast, job: Job) -> dict[str, Any]:
         "until": monitoring.date(last + forecaster.horizon),
         "probability": forecasts.probability[-1],
         "alarm": None if blind and not alarm else alarm,
-        "threshold": model.threshold,
+        "threshold": forecasts.threshold[-1],
         "usual_probability": sigmoid(-model.base if erupting else model.base),
         "erupting": erupting,
         "step": forecaster.step,

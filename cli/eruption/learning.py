@@ -71,7 +71,7 @@ def learn(
     training = train(monitoring, state, candidates, *options, job.runner, job.progress)
     job.progress("Scoring")
     frozen = known + settings.horizon <= len(monitoring)
-    first = known - 1 if frozen else first_scored_step(state)
+    first = known - 1 if frozen else min(first_scored_step(state), len(monitoring) - settings.horizon - 1)
     evaluation = evaluate(training, monitoring, state, first)
     forecaster, forecasts = training.forecasters["model"], evaluation.forecasts["model"]
     newest = forecaster.editions[-1]

@@ -73,19 +73,27 @@ def _column(
     return carried, np.where(np.isnan(latest) & seen_late, carried, latest), age, overdue
 
 
-def span_of(variables: Sequence[Readings], step: Step, stamps_end: bool) -> tuple[int, int]:
-    """The number of the first step, and how many steps there are up to the last reading."""
+def span_of(
+    variables: Sequence[Readings], step: Step, stamps_end: bool, until: np.datetime64 | None = None
+) -> tuple[int, int]:
+    """The number of the first step, and how many steps there are up to the last reading, or `until` if later."""
     series = [variable.times for variable in variables if len(variable.times)]
     first = min(int(step_of(times[0], step)) for times in series)
     last = max(int(step_of(known_at(times[-2:], step, stamps_end)[-1], step)) for times in series)
+    if until is not None:
+        last = max(last, int(step_of(until, step)))
     return first, last - first + 1
 
 
 def align(
-    variables: Sequence[Readings], step: Step = "day", max_gap: float = 7, stamps_end: bool = False
+    variables: Sequence[Readings],
+    step: Step = "day",
+    max_gap: float = 7,
+    stamps_end: bool = False,
+    until: np.datetime64 | None = None,
 ) -> Monitoring:
     """Average readings within each step, and carry the last value until it is `max_gap` days overdue."""
-    first, count = span_of(variables, step, stamps_end)
+    first, count = span_of(variables, step, stamps_end, until)
     most_overdue = max_gap * (DURATION["day"] / DURATION[step])
     values = np.empty((count, len(variables)), order="F")
     latest, age = np.empty(values.shape, order="F"), np.empty(values.shape, np.float32, order="F")

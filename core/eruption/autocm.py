@@ -1,7 +1,7 @@
 """The Auto-Contractive Map, the z-transform and nearest neighbours: the three parts of K-CM.
 
 Brancato et al. (2019), doi:10.1007/s00445-019-1299-4, give no equations. The network follows a second-hand
-account of Buscema et al. (2008), and the z-transform is our reconstruction.
+account of Buscema's network, and the z-transform is our reconstruction.
 """
 
 from collections.abc import Iterator

@@ -9,7 +9,8 @@ from lapilli.core.eruption.autocm import Floats
 from lapilli.core.eruption.record import DURATION, Flags, Step, Times, latest_where, step_of, time_of
 
 EARTH_RADIUS_KM = 6371.0
-_LEAST_SILENCE_DAYS = 30
+_YOUNG_DAYS = 30
+_LEAST_SILENCE_DAYS = 2
 
 
 def energy(magnitude: Floats) -> Floats:
@@ -27,11 +28,13 @@ def distance_km(latitudes: Floats, longitudes: Floats, latitude: float, longitud
 def _recording(events: Floats, step: Step) -> Flags:
     """False where a catalogue has been silent for so long that it has more likely stopped.
 
-    That is twice its longest earlier silence, and at least 30 days.
+    That is twice its longest earlier silence, and at least two days. Its first 30 days only show what is usual.
     """
     silence = np.arange(len(events)) - latest_where(events > 0)
     longest = np.maximum.accumulate(np.where(events > 0, np.r_[0, silence[:-1]], 0))
-    return silence <= np.maximum(2 * longest, _LEAST_SILENCE_DAYS * (DURATION["day"] / DURATION[step]))
+    day = DURATION["day"] / DURATION[step]
+    young = np.arange(len(events)) <= _YOUNG_DAYS * day
+    return young | (silence <= np.maximum(2 * longest, _LEAST_SILENCE_DAYS * day))
 
 
 @dataclass(frozen=True)

@@ -9,6 +9,7 @@ from lapilli.core.eruption.autocm import Floats
 from lapilli.core.eruption.features import Scale, trustworthy
 from lapilli.core.eruption.forecaster import Forecaster, Model
 from lapilli.core.eruption.record import Monitoring, State
+from lapilli.core.eruption.scorers import logit
 
 MOST_SHOWN = 5
 _STEPS_APART = 7
@@ -20,7 +21,8 @@ def drivers(
     """How many times each feature multiplies the odds of eruptive activity, against its typical value."""
     scaled = model.scale(row[None, model.columns])
     typical = np.where(np.eye(len(model.columns), dtype=bool), 0, scaled)
-    effects = model.slope * (model.scorer.lift(scaled) - model.scorer.lift(typical)) * (-1 if erupting else 1)
+    now, otherwise = (logit(model.calibrated(model.scorer.lift(rows))) for rows in (scaled, typical))
+    effects = otherwise - now if erupting else now - otherwise
     found = []
     for index in np.argsort(-np.abs(effects), kind="stable")[:most]:
         feature = forecaster.features[model.columns[index]]

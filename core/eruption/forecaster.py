@@ -1,16 +1,24 @@
 """A trained forecaster: a series of editions, each of which knows only the steps before it."""
 
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 
+from lapilli.core.eruption.alarm import RecentRest
 from lapilli.core.eruption.autocm import Floats
 from lapilli.core.eruption.features import Feature, Scale, compute_features
 from lapilli.core.eruption.learners import Columns
-from lapilli.core.eruption.record import Flags, Monitoring, State, Step
+from lapilli.core.eruption.record import Flags, Monitoring, State, Step, Steps
 from lapilli.core.eruption.scorers import Scorer, sigmoid
 
-_SUREST_LOG_ODDS = 16
+_SURE_LOG_ODDS = 8
+
+
+def _tempered(odds: Floats) -> Floats:
+    """Log odds whose extremes are drawn in and not cut off, so that they keep their order."""
+    within = odds.clip(-_SURE_LOG_ODDS, _SURE_LOG_ODDS)
+    return within + np.arcsinh(odds - within)
 
 
 @dataclass(frozen=True)
@@ -26,20 +34,31 @@ class Model:
     """The log odds of a change on a past step picked at random."""
     shift: float = 0.0
     slope: float = 1.0
+    floor: float = 0.0
+    """The chance of a change that comes unannounced."""
     threshold: float = 0.5
+    """The alarm threshold when it was issued."""
     contested: bool = False
     """Whether it is a rule whose variable has close rivals. Only training looks at this."""
 
     def lift(self, rows: Floats) -> Floats:
         return self.scorer.lift(self.scale(rows[:, self.columns]))
 
+    def calibrated(self, lift: Floats) -> Floats:
+        odds = self.base + self.shift + self.slope * lift
+        return self.floor + (1 - self.floor) * sigmoid(_tempered(odds))
+
     def chance(self, rows: Floats) -> Floats:
-        odds = self.base + self.shift + self.slope * self.lift(rows)
-        return sigmoid(odds.clip(-_SUREST_LOG_ODDS, _SUREST_LOG_ODDS))
+        return self.calibrated(self.lift(rows))
 
     def blind(self, rows: Floats) -> Flags:
         """Where its most telling feature is unknown."""
         return np.isnan(rows[:, self.columns[:1]]).sum(axis=1) > 0
+
+    def informed_chance(self, matrix: Floats, steps: Steps) -> Floats:
+        """The chance at some steps, or NaN where it is blind."""
+        rows = matrix[steps]
+        return np.where(self.blind(rows), np.nan, self.chance(rows))
 
 
 @dataclass(frozen=True)
@@ -67,6 +86,7 @@ class Forecasts:
 class Forecaster:
     step: Step
     horizon: int
+    alarm_share: float
     features: list[Feature]
     editions: list[Edition]
 
@@ -80,8 +100,16 @@ class Forecaster:
         count = len(monitoring)
         probability, threshold = np.full(count, np.nan), np.full(count, np.nan)
         alarm, blind = np.zeros(count, bool), np.zeros(count, bool)
-        starts = [max(edition.known_until - monitoring.first, 0) for edition in self.editions]
+        recent = RecentRest(state, monitoring.first, self.step)
+        starts = [min(max(edition.known_until - monitoring.first, 0), count) for edition in self.editions]
         for edition, start, stop in zip(self.editions, starts, [*starts[1:], count], strict=True):
+            threshold[start:stop] = recent.thresholds(
+                partial(edition.onset.informed_chance, matrix),
+                edition.onset.threshold,
+                self.alarm_share,
+                start,
+                stop,
+            )
             for erupting in (False, True):
                 model = edition.model(erupting)
                 steps = start + np.flatnonzero(state.erupting[start:stop] == erupting)
@@ -89,8 +117,8 @@ class Forecaster:
                 chance, usual = model.chance(rows), sigmoid(model.base)
                 if erupting:
                     chance, usual = 1 - chance, 1 - usual
-                threshold[steps], alarm[steps] = model.threshold, chance > model.threshold
-                blind[steps] = model.blind(rows)
+                    threshold[steps] = model.threshold
+                alarm[steps], blind[steps] = chance > threshold[steps], model.blind(rows)
                 # An instrument that has failed must not look like a quiet volcano.
                 probability[steps] = np.where(blind[steps], np.maximum(chance, usual), chance)
         return Forecasts(probability, alarm, threshold, blind)

@@ -20,7 +20,7 @@ from lapilli.core.eruption.scorers import (
     sigmoid,
 )
 
-Family = Literal["markov", "repose", "rule", "logistic", "trees", "kcm"]
+Family = Literal["markov", "repose", "reading", "buildup", "rule", "logistic", "trees", "kcm"]
 Columns = NDArray[np.intp]
 
 
@@ -35,6 +35,8 @@ class Fit(NamedTuple):
 NO_FIT = Fit(np.zeros(0, np.intp), NO_LIFT)
 _CLEAR_LEAD = 3.0
 """In log likelihood: odds of 20 to 1."""
+_TWINS = 0.9
+"""Rules whose forecasts correlate so well are one rule, as when a count is given by day and by hour."""
 _SHORTLIST = 12
 _TREES = 32
 
@@ -101,13 +103,23 @@ def _regression(sample: Sample, columns: Columns) -> tuple[Fit, float]:
     return Fit(columns[order], Linear(weights[:1].reshape(()), weights[1:][order])), merit
 
 
+def _twins(sample: Sample, *rules: Fit) -> bool:
+    """Whether two rules say the same, on the steps where both know their main feature."""
+    rows = sample.rows[sample.rows[:, [rule.columns[0] for rule in rules]].all(axis=1)]
+    if not len(rows):
+        return False
+    one, other = (lift - lift.mean() for lift in (rule.scorer.lift(rows[:, rule.columns]) for rule in rules))
+    return bool(one @ other > _TWINS * np.sqrt((one @ one) * (other @ other)))
+
+
 def fit_rule(sample: Sample, columns: Columns) -> Fit:
     """The best regression on the features of a single variable, or on the elapsed time."""
     variables = sample.variables[columns]
     rivals = np.unique(np.r_[sample.variables[sample.shortlist(columns)], variables[0]])
     fits = [_regression(sample, columns[variables == variable]) for variable in rivals]
     (best, merit), *others = sorted(fits, key=lambda fitted: -round(fitted[1], 6))
-    return best._replace(contested=bool(others) and merit - others[0][1] < _CLEAR_LEAD)
+    close = (other for other, its_merit in others if merit - its_merit < _CLEAR_LEAD)
+    return best._replace(contested=not all(_twins(sample, best, other) for other in close))
 
 
 def fit_trees(sample: Sample, columns: Columns) -> Fit:

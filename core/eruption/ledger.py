@@ -4,50 +4,61 @@ from dataclasses import replace
 
 import numpy as np
 
+from lapilli.core.eruption.alarm import RecentRest, alarm_threshold
 from lapilli.core.eruption.autocm import Floats
 from lapilli.core.eruption.forecaster import Model
 from lapilli.core.eruption.learners import ridge_logistic
-from lapilli.core.eruption.problem import FIRST_EDITION, Problem, Steps
-from lapilli.core.eruption.record import Flags
+from lapilli.core.eruption.problem import FIRST_EDITION, Problem
+from lapilli.core.eruption.record import Flags, Steps
+from lapilli.core.eruption.scorers import sigmoid
 from lapilli.core.eruption.scores import Ranking
 from lapilli.core.eruption.selection import Candidate
 
-_THRESHOLD_ROWS = 10_000
 _CALIBRATION_PENALTY = 4.0
 _LEAST_SLOPE = 0.1
+_ANCHOR_ROWS = 10_000
+_BISECTIONS = 30
 
 
-def _calibrated(model: Model, lift: Floats, base: Floats, changed: Flags, events: int) -> Model:
-    """Platt's scaling on a candidate's earlier forecasts, held near no change while events are few."""
+def _slope(lift: Floats, base: Floats, changed: Flags, events: int) -> float:
+    """Platt's slope for a candidate's earlier forecasts, held near 1 while events are few."""
     tried = lift != 0
-    if not len(model.columns) or not changed[tried].any():
-        return model
+    if not changed[tried].any():
+        return 1.0
     lift, base, changed = lift[tried], base[tried], changed[tried]
     penalty = np.full(2, _CALIBRATION_PENALTY * max(1, changed.sum() / events))
     design = np.column_stack([np.ones(len(lift)), lift])
-    (shift, steeper), _ = ridge_logistic(design, changed, penalty, base + lift)
-    return replace(model, shift=float(shift), slope=max(float(1 + steeper), _LEAST_SLOPE))
+    (_, steeper), _ = ridge_logistic(design, changed, penalty, base + lift)
+    return max(float(1 + steeper), _LEAST_SLOPE)
 
 
-def alarm_threshold(past: Floats, share: float) -> float:
-    """The lowest threshold that at most `share` of the past probabilities exceed.
+def _anchored(model: Model, rows: Floats) -> Model:
+    """The model, shifted until its mean chance on past rows is the past rate.
 
-    >>> round(alarm_threshold(np.arange(10) / 10, 0.2), 6)
-    0.7
+    Platt's own shift would not do: it mends the bias of earlier editions, which this one has learnt away.
     """
-    # The margin keeps a tie below the threshold, however it is rounded.
-    return float(np.quantile(past, 1 - share, method="inverted_cdf")) * (1 + 1e-9) if len(past) else 1.0
+    lift, usual = model.lift(rows), sigmoid(model.base)
+    low, high = -model.slope * lift.max() - 1, -model.slope * lift.min()
+    for _ in range(_BISECTIONS):
+        model = replace(model, shift=float(low + high) / 2)
+        low, high = (model.shift, high) if model.calibrated(lift).mean() < usual else (low, model.shift)
+    return model
+
+
+def _floor(usual: float, events: int) -> float:
+    """Even if every past change was announced, half of one in `events` + 1 may not be (Jeffreys's prior)."""
+    return usual * 0.5 / (events + 1)
 
 
 class Ledger:
     """The forecasts that every candidate has made so far in one state."""
 
-    def __init__(self, problem: Problem, erupting: bool, alarm_share: float) -> None:
+    def __init__(self, problem: Problem, erupting: bool, alarm_share: float, recent: RecentRest) -> None:
         self._problem, self._erupting, self._alarm_share = problem, erupting, alarm_share
         self._steps = problem.steps(erupting, FIRST_EDITION - 1, len(problem.matrix))
         self._lifts = np.empty((len(problem.candidates), len(self._steps)))
         self._base = np.empty(len(self._steps))
-        self._filled = 0
+        self._filled, self._recent = 0, recent
         self.rankings: dict[Candidate, Ranking] = {}
 
     def _settled(self, known: int) -> tuple[Floats, Floats, Steps]:
@@ -71,13 +82,15 @@ class Ledger:
         problem = self._problem
         index = problem.candidates.index(candidate)
         lifts, base, steps = self._settled(known)
-        events = self.rankings[candidate].events
-        model = _calibrated(models[index], lifts[index], base, problem.changed[steps], events)
+        model = models[index]
+        if len(model.columns):
+            events = self.rankings[candidate].events
+            slope = _slope(lifts[index], base, problem.changed[steps], events)
+            floor = _floor(float(sigmoid(model.base)), events)
+            past = problem.settled(self._erupting, known)
+            sample = np.random.default_rng([problem.seed, known]).permutation(past)[:_ANCHOR_ROWS]
+            model = _anchored(replace(model, slope=slope, floor=floor), problem.matrix[sample])
         if self._erupting:
             return model
-        past = problem.steps(False, 0, known)
-        if len(past) > _THRESHOLD_ROWS:
-            past = np.random.default_rng([problem.seed, known]).choice(past, _THRESHOLD_ROWS, replace=False)
-        rows = problem.matrix[past]
-        chances = model.chance(rows[~model.blind(rows)])
+        chances = model.informed_chance(problem.matrix, self._recent.up_to(known - 1))
         return replace(model, threshold=alarm_threshold(chances, self._alarm_share))

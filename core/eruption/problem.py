@@ -4,7 +4,6 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
-from numpy.typing import NDArray
 
 from lapilli.core.eruption.autocm import Floats
 from lapilli.core.eruption.features import (
@@ -15,16 +14,14 @@ from lapilli.core.eruption.features import (
 )
 from lapilli.core.eruption.forecaster import Model
 from lapilli.core.eruption.learners import NO_FIT, Columns, Sample, fit
-from lapilli.core.eruption.record import Flags, State, Step
+from lapilli.core.eruption.record import Flags, State, Step, Steps
 from lapilli.core.eruption.scorers import logit
-from lapilli.core.eruption.selection import Candidate
+from lapilli.core.eruption.selection import PLAIN_RULES, Candidate
 
 FIRST_EDITION = 30
 """The steps that the first edition learns from."""
 _MOST_ROWS = {True: 1000, False: 3000}
 """A fit sees a random sample of the steps before a change, and of the others."""
-
-Steps = NDArray[np.intp]
 
 
 @dataclass(frozen=True)
@@ -58,7 +55,8 @@ class Problem:
 
     def columns(self, candidate: Candidate, usable: Flags) -> Columns:
         if candidate.window is None or candidate.features is None:
-            return np.flatnonzero(usable & [feature.kind == "duration" for feature in self.features])
+            kinds = PLAIN_RULES.get(candidate.family, ())
+            return np.flatnonzero(usable & [feature.kind in kinds for feature in self.features])
         windows = windows_up_to(candidate.window, self.step)
         return np.flatnonzero(usable & [item.belongs(candidate.features, windows) for item in self.features])
 

@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from lapilli.core.eruption.autocm import Floats
 
 Flags = NDArray[np.bool_]
+Steps = NDArray[np.intp]
 Times = NDArray[np.datetime64]
 Step = Literal["day", "hour"]
 

@@ -67,11 +67,13 @@ class Ranking:
         """The 95 % interval, made on the logit scale."""
         if self.events < 2 or np.isnan(self.auc):
             return np.nan, np.nan
+        # However well these events rank, a share that ranks by chance may have gone unseen.
+        doubt = (1 - 0.025 ** (1 / self.events)) / 2
         if self.auc in (0, 1):
-            sure = 0.025 ** (1 / self.events)
-            return (sure, 1.0) if self.auc else (0.0, 1 - sure)
+            return (1 - doubt, 1.0) if self.auc else (0.0, doubt)
         reach = stdtrit(self.events - 1, 0.975) * self._error(self.influence) / (self.auc * (1 - self.auc))
-        return float(sigmoid(logit(self.auc) - reach)), float(sigmoid(logit(self.auc) + reach))
+        low, high = sigmoid(logit(self.auc) + np.array([-reach, reach])).tolist()
+        return min(low, 1 - doubt), max(high, doubt)
 
     def beats_chance(self, risk: float) -> bool:
         """Whether luck would give so high an AUC with a probability below `risk`."""

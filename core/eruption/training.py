@@ -11,6 +11,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from lapilli.core.errors import InputError
+from lapilli.core.eruption.alarm import RecentRest
 from lapilli.core.eruption.autocm import Floats
 from lapilli.core.eruption.features import (
     LADDER,
@@ -23,7 +24,7 @@ from lapilli.core.eruption.ledger import Ledger
 from lapilli.core.eruption.problem import FIRST_EDITION, Problem, advance
 from lapilli.core.eruption.record import Monitoring, State, Step
 from lapilli.core.eruption.scores import Ranking
-from lapilli.core.eruption.selection import MARKOV, Candidate, choose
+from lapilli.core.eruption.selection import MARKOV, PLAIN_RULES, Candidate, best_of, choose
 from lapilli.core.work import SERIAL, Progress, Runner, quiet
 
 GROWTH = 1.25
@@ -92,13 +93,14 @@ def train(
             "Give a longer record.",
             "series",
         )
-    baselines = {"rule": Candidate("rule", LADDER[monitoring.step][-1], "all"), "markov": MARKOV}
-    everyone = list(dict.fromkeys([*candidates, *baselines.values()]))
+    rules = [Candidate("rule", LADDER[monitoring.step][-1], "all"), *map(Candidate, PLAIN_RULES)]
+    everyone = list(dict.fromkeys([*candidates, *rules, MARKOV]))
     features = features_for(monitoring.names, monitoring.step, everyone)
     matrix = compute_features(features, monitoring, state)
     past = State(state.erupting[:known], state.lasted)
     problem = Problem(matrix[:known], features, past, monitoring.step, horizon, everyone, seed)
-    ledgers = {erupting: Ledger(problem, erupting, alarm_share) for erupting in (False, True)}
+    recent = RecentRest(past, monitoring.first, monitoring.step)
+    ledgers = {erupting: Ledger(problem, erupting, alarm_share, recent) for erupting in (False, True)}
     moments = schedule(known)
     units = [
         (erupting, moment, following)
@@ -106,7 +108,7 @@ def train(
         for erupting in ledgers
     ]
     fits = runner.map(advance, problem, units)
-    editions: dict[str, list[Edition]] = {name: [] for name in ("model", *baselines)}
+    editions: dict[str, list[Edition]] = {name: [] for name in ("model", "rule", "markov")}
     for done, moment in enumerate(moments, 1):
         rankings, chosen = {}, {}
         issued: dict[str, list[Model]] = {name: [] for name in editions}
@@ -118,7 +120,8 @@ def train(
                 candidate for candidate, model in zip(everyone, models, strict=True) if model.contested
             ]
             chosen[erupting] = choose(rankings[erupting], contested)
-            for name, candidate in {"model": chosen[erupting], **baselines}.items():
+            best_rule = best_of(rules, ledger.rankings)
+            for name, candidate in {"model": chosen[erupting], "rule": best_rule, "markov": MARKOV}.items():
                 issued[name].append(ledger.issue(candidate, models, moment))
             ledger.add(models[0].base, lifts)
         for name, pair in issued.items():
@@ -126,6 +129,7 @@ def train(
         status = f"up to {monitoring.date(moment - 1)}: {chosen[False].family}"
         progress("Walking forward", done, len(moments), status=status, leaderboard=trial_rows(rankings)[:10])
     forecasters = {
-        name: Forecaster(monitoring.step, horizon, features, made) for name, made in editions.items()
+        name: Forecaster(monitoring.step, horizon, alarm_share, features, made)
+        for name, made in editions.items()
     }
     return Training(forecasters, matrix, rankings, chosen)

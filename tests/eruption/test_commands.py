@@ -98,6 +98,43 @@ def test_a_stale_input_is_shown_and_a_dead_one_never_reassures(forecast, data, d
     assert (summary["probability"] >= summary["usual_probability"]) != carried
 
 
+def test_empty_last_rows_are_stale_unless_they_are_still_to_come(
+    lapilli, tmp_path, trained, data, write_files
+):
+    for values in data[0].values():
+        values[-3:] = np.nan
+    files = write_files(tmp_path, *data)
+    files[0].write_text(files[0].read_text() + "2199-01-01,,,\n")
+    summary = lapilli("eruption", "forecast", "model", *files, "--json").json
+    assert summary["date"] == "2021-05-15"
+    assert [item["last_reading"] for item in summary["stale"]] == ["2021-05-11"] * 3
+
+
+@pytest.mark.parametrize(
+    ("rows", "words"),
+    [
+        ("2020-03-01,2020-03-02", "the rest that began on 2020-03-03 has lasted over twice"),
+        ("2020-03-01,", "the eruption that began on 2020-03-01 has lasted over twice"),
+        ("2020-03-01,2021-03-02\n2020-06-01,2020-06-02", "row 6: begins before an earlier eruption ends"),
+    ],
+)
+def test_a_list_that_looks_outdated_or_mistyped_gets_a_note(
+    lapilli, tmp_path, data, write_files, rows, words
+):
+    files = write_files(tmp_path, *data)
+    files[2].write_text(
+        f"start,end\n2020-01-10,2020-01-12\n2020-01-25,2020-01-26\n2020-02-10,2020-02-12\n{rows}\n"
+    )
+    outcome = lapilli("eruption", "train", *files, "--model", "markov", "--json")
+    assert words in " ".join(outcome.err.split())
+
+
+def test_a_long_horizon_still_leaves_a_day_to_score(lapilli, tmp_path, data, write_files):
+    files = write_files(tmp_path, *data)
+    summary = lapilli("eruption", "train", *files, "--model", "markov", "--horizon", 450, "--json").json
+    assert summary["scored_from"] == summary["scored_until"] == "2020-02-20"
+
+
 def test_only_the_days_since_training_are_needed(lapilli, tmp_path, forecast, data):
     whole, _ = forecast(*data, TRAINED_DAYS + 3)
     pd.read_csv("now/series.csv")[-3:].to_csv("recent.csv", index=False)
@@ -105,6 +142,11 @@ def test_only_the_days_since_training_are_needed(lapilli, tmp_path, forecast, da
         "eruption", "forecast", "model", "recent.csv", "--eruptions", "now/eruptions.csv", "--json"
     )
     assert recent.json == whole
+    pd.read_csv("now/series.csv")[-2:].to_csv("recent.csv", index=False)
+    late = lapilli(
+        "eruption", "forecast", "model", "recent.csv", "--eruptions", "now/eruptions.csv", "--json"
+    )
+    assert "lack their past" in " ".join(late.err.split()) and "lack their past" not in recent.err
 
 
 def test_a_variable_missing_at_forecast_time_is_named(lapilli, tmp_path, trained, data, write_files):
@@ -187,3 +229,5 @@ def test_fournaise_as_published(lapilli, real_data):
     summary = lapilli("eruption", "train", *files, "--until", "2013-07-13", "--json").json
     assert (len(summary["variables"]), len(summary["onsets"]), summary["skill"]) == (11, 25, "skill")
     assert summary["all"]["model"]["brier"] < summary["all"]["markov"]["brier"]
+    assert summary["onset_auc"] >= 0.93
+    assert summary["at_rest"]["model"]["alarm_share"] == pytest.approx(0.1, abs=0.02)

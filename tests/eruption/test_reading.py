@@ -93,6 +93,13 @@ def test_a_catalogue_becomes_counts_and_energy_of_the_events_that_pass(read):
         assert column(monitoring, "earthquake_energy") == [10**7.8, 0, 10**7.8 + 10**6.3, 0, 0, 0, 0]
 
 
+def test_a_busy_catalogue_that_was_not_kept_up_is_soon_stale(read):
+    days = np.arange("2024-01-01", "2024-03-01", dtype="datetime64[D]")
+    quakes = "time,mag\n" + "".join(f"{day},1\n" for day in days)
+    monitoring, _ = read("date,a\n2024-03-04,1\n", catalogue=[quakes])
+    assert monitoring.stale[-5:, 1].tolist() == [False, False, False, True, True]
+
+
 def test_a_catalogue_that_has_stopped_is_unknown_and_not_quiet(read):
     monitoring, _ = read("date,a\n2024-06-01,1\n", catalogue=["time,mag\n2024-01-01,1\n2024-01-03,1\n"])
     assert np.isnan(monitoring.values[-1, 1]) and monitoring.stale[-1, 1]

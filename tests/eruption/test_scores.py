@@ -41,6 +41,13 @@ def test_reliability_by_hand():
     assert (result["observed"].tolist(), result["steps"].tolist()) == ([0.25, 1], [4, 2])
 
 
+def test_five_perfect_onsets_are_no_less_sure_than_five_nearly_perfect():
+    spell, truth = np.repeat(np.arange(5), 100), np.tile(np.arange(100) == 99, 5)
+    flawed = np.where(np.arange(500) == 0, 2.0, truth)
+    lows = [scores.Ranking.of(truth, score, spell).interval()[0] for score in (truth * 1.0, flawed)]
+    assert lows == pytest.approx([0.739, 0.739], abs=0.001)
+
+
 def test_the_interval_covers_the_true_auc_although_days_of_a_spell_are_alike():
     random = np.random.default_rng(0)
     spell, truth = np.repeat(np.arange(20), 30), np.tile(np.arange(30) >= 27, 20)

@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 
 from lapilli.core.eruption.evaluation import evaluate, first_scored_step
 from lapilli.core.eruption.features import Scale, compute_features, list_features, trustworthy
-from lapilli.core.eruption.learners import Sample, fit_trees, ridge_logistic
+from lapilli.core.eruption.learners import Sample, fit_rule, fit_trees, ridge_logistic
 from lapilli.core.eruption.scores import Ranking
 from lapilli.core.eruption.selection import MARKOV, Candidate, choose, list_candidates
 from lapilli.core.eruption.training import train
@@ -69,7 +69,9 @@ def test_a_precursor_gives_a_simple_calibrated_model_and_the_stated_alarm_time(v
     forecaster, at_rest = training.forecasters["model"], evaluation.summary["at_rest"]["model"]
     assert {forecaster.features[c].variable for c in forecaster.editions[-1].onset.columns} == {"quakes"}
     assert at_rest["auc"] > 0.98 and at_rest["brier_skill"] > 0.5
-    assert at_rest["alarm_share"] == pytest.approx(0.2, abs=0.04)
+    # Small counts tie, so the share cannot be met exactly.
+    assert 0.1 < at_rest["alarm_share"] < 0.21
+    assert training.chosen[False].family == "reading"
     rest = 1500 + np.flatnonzero(~state.erupting[1500:-1])
     expected = evaluation.forecasts["model"].probability[rest].sum()
     assert expected == pytest.approx(state.erupting[rest + 1].sum(), rel=0.15)
@@ -95,15 +97,74 @@ def test_the_markov_chain_counts_transitions(volcano, record):
 
 
 def test_a_complex_model_needs_clear_evidence():
-    rule, trees = Candidate("rule"), Candidate("trees")
+    rule, logistic = Candidate("rule"), Candidate("logistic")
     wobble = np.tile([0.005, -0.005], 10)
 
-    def chosen(rule_auc, trees_auc, contested=()):
-        scores = {MARKOV: (0.5, 0), rule: (rule_auc, 1), trees: (trees_auc, 2)}
+    def chosen(rule_auc, logistic_auc, contested=()):
+        scores = {MARKOV: (0.5, 0), rule: (rule_auc, 1), logistic: (logistic_auc, 2)}
         return choose({c: Ranking(area, 20, size * wobble) for c, (area, size) in scores.items()}, contested)
 
-    assert [chosen(0.55, 0.6), chosen(0.8, 0.82), chosen(0.8, 0.9)] == [MARKOV, rule, trees]
-    assert chosen(0.8, 0.82, contested=[rule]) == trees
+    assert [chosen(0.55, 0.6), chosen(0.8, 0.82), chosen(0.8, 0.9)] == [MARKOV, rule, logistic]
+    assert chosen(0.8, 0.82, contested=[rule]) == logistic
+    assert chosen(0.82, 0.8, contested=[rule]) == rule
+
+
+def test_a_variable_given_twice_is_not_its_own_rival():
+    random = np.random.default_rng(0)
+    signal = random.normal(size=2000)
+    changed = signal > 2
+
+    def contested(noise):
+        rows = signal[:, None] + random.normal(0, noise, (2000, 1)) * [1, -1]
+        return fit_rule(
+            Sample(np.r_[rows, rows[:, ::-1]], np.arange(2), np.tile(changed, 2), 90), np.arange(2)
+        ).contested
+
+    assert (contested(0.01), contested(1)) == (False, True)
+
+
+def test_slow_inflation_is_read_as_a_build_up(record):
+    random = np.random.default_rng(0)
+    erupting, level = [], []
+    while len(erupting) < 2000:
+        days = int(random.integers(20, 120))
+        erupting += [False] * days + [True] * 3
+        level += [*np.linspace(0, 1, days), 0.6, 0.3, 0]
+    baseline = np.array(level) + random.normal(0, 0.02, len(level)).cumsum() + 0.005 * np.arange(len(level))
+    training, evaluation = judged(*record({"gnss": baseline}, np.array(erupting)))
+    assert training.chosen[False].family == "buildup" and evaluation.summary["onset_auc"] > 0.85
+
+
+@pytest.mark.parametrize("gain", [4, 0.25])
+def test_a_frozen_model_keeps_its_alarm_share_when_the_network_changes(volcano, record, gain):
+    columns, erupting = volcano(3000, 0, rest=60)
+    quakes = (columns["quakes"] + np.random.default_rng(0).random(3000)) * np.where(
+        np.arange(3000) < 1000, 1, gain
+    )
+    forecasts = judged(*record({"quakes": quakes}, erupting), "reading", known=1000)[1].forecasts["model"]
+    assert forecasts.alarm[2000:][~erupting[2000:]].mean() == pytest.approx(0.1, abs=0.03)
+
+
+def test_a_renewed_threshold_uses_nothing_later(volcano, record):
+    columns, erupting = volcano(900, 3)
+    columns["quakes"] *= np.linspace(1, 3, 900)
+    forecaster = train(*record(columns, erupting), candidates("reading"), known=300).forecasters["model"]
+    whole = forecaster.forecast(*record(columns, erupting)).threshold
+    assert len(set(whole[600:][~erupting[600:]])) > 5
+    for days in range(600, 900, 7):
+        cut = record({name: values[:days] for name, values in columns.items()}, erupting[:days])
+        np.testing.assert_array_equal(forecaster.forecast(*cut).threshold, whole[:days])
+
+
+def test_probabilities_match_the_past_rate_and_never_rule_an_onset_out(volcano, record):
+    columns, erupting = volcano(900, 1)
+    # A crisis without an eruption, which the early editions got badly wrong.
+    columns["quakes"][200:260] += 40
+    training, _ = judged(*record(columns, erupting), "reading")
+    rest = np.flatnonzero(~erupting[:-1])
+    chances = training.forecasters["model"].editions[-1].onset.chance(training.matrix[rest])
+    assert chances.sum() == pytest.approx(erupting[rest + 1].sum(), rel=0.03)
+    assert chances.min() > 0.5 / len(rest) * 0.9
 
 
 def test_drifting_levels_are_used_only_through_their_changes(volcano, record):

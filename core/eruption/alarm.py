@@ -1,0 +1,71 @@
+"""The alarm threshold, which keeps its share of the time by following the recent past."""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from lapilli.core.eruption.autocm import Floats
+from lapilli.core.eruption.record import State, Step, Steps
+
+_STEPS_IN_A_DAY: dict[Step, int] = {"day": 1, "hour": 24}
+_STRIDE: dict[Step, int] = {"day": 1, "hour": 5}
+"""Neighbouring hours are much alike, so a sample will do. Every fifth visits each time of day."""
+_RENEWAL_DAYS = 30
+_RECENT_DAYS = 730
+_RECENT_RESTS = 5
+_FEWEST_DAYS = 365
+
+
+def alarm_threshold(past: Floats, share: float) -> float:
+    """The lowest threshold that at most `share` of the known past probabilities exceed.
+
+    >>> round(alarm_threshold(np.arange(10) / 10, 0.2), 6)
+    0.7
+    """
+    past = past[np.isfinite(past)]
+    # The margin keeps a tie below the threshold, however it is rounded.
+    return float(np.quantile(past, 1 - share, method="inverted_cdf")) * (1 + 1e-9) if len(past) else 1.0
+
+
+class RecentRest:
+    """The steps at rest that set a threshold: the last two years of them, and at least five whole rests.
+
+    With fewer rests, a long build-up would become its own standard and switch the alarm off.
+    """
+
+    def __init__(self, state: State, first: int, step: Step) -> None:
+        rest = np.flatnonzero(~state.erupting)
+        self._steps = rest[(first + rest) % _STRIDE[step] == 0]
+        self._beginnings = np.flatnonzero(np.diff(np.r_[True, state.erupting].astype(int)) < 0)
+        self._first, self._day = first, _STEPS_IN_A_DAY[step]
+        self._samples_in_a_day = self._day / _STRIDE[step]
+
+    def _span(self, row: int) -> slice:
+        stop = int(self._steps.searchsorted(row, "right"))
+        beginnings = self._beginnings[self._beginnings <= row][-_RECENT_RESTS - 1 :]
+        whole_rests = int(self._steps.searchsorted(beginnings[0])) if len(beginnings) else 0
+        return slice(max(min(stop - int(_RECENT_DAYS * self._samples_in_a_day), whole_rests), 0), stop)
+
+    def up_to(self, row: int) -> Steps:
+        return self._steps[self._span(row)]
+
+    def thresholds(
+        self, chance: Callable[[Steps], Floats], issued: float, share: float, start: int, stop: int
+    ) -> Floats:
+        """The threshold of each step from `start` to `stop`: the one `issued`, then renewed every 30 days.
+
+        It is left as it is while under a year of the recent past has a known `chance`.
+        """
+        thresholds = np.full(max(stop - start, 0), issued)
+        rows = np.arange(start + 1, stop)
+        renewals = rows[(self._first + rows) % (_RENEWAL_DAYS * self._day) == 0]
+        if not len(renewals):
+            return thresholds
+        needed = slice(self._span(renewals[0]).start, self._span(renewals[-1]).stop)
+        chances = np.full(len(self._steps), np.nan)
+        chances[needed] = chance(self._steps[needed])
+        for row in renewals:
+            past = chances[self._span(row)]
+            if np.isfinite(past).sum() >= _FEWEST_DAYS * self._samples_in_a_day:
+                thresholds[row - start :] = alarm_threshold(past, share)
+        return thresholds
