@@ -48,7 +48,9 @@ def _build(kind: Any, arrays: Mapping[str, NDArray[Any]], key: str) -> Any:
         raise ValueError(f"{key} is not finite")
     if kind in (str, int, float, bool):
         return kind(stored.item())
-    wanted = get_args(get_args(kind)[-1])[0]
+    # NDArray[T] has the argument T in newer NumPy, and ends in dtype[T] in older.
+    wanted = get_args(kind)[-1]
+    wanted = get_args(wanted)[0] if get_origin(wanted) is np.dtype else wanted
     return stored.astype(wanted, order="C", casting="safe", copy=False)
 
 
