@@ -18,30 +18,41 @@ from functools import cache
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+import numpy as np
 from measure import ENVIRONMENT, LAPILLI, lapilli, main, report, scratch
 
+from lapilli.datasets.demo.monitoring import FIRST_DAY, synthetic_volcano, write_volcano
+from lapilli.datasets.demo.project import write_demo
+from lapilli.datasets.geotiff import write_raster
+from lapilli.datasets.rasters import read_raster
 from lapilli.datasets.runs import RECORD, WORK, Run
+from lapilli.datasets.thickness_terrain import coarsened
 
-_SITE = "--dem dem --sources sources --footprints footprints"
-_SURVEY = "survey --dem dem --z0 isopachs --trees 60"
-_SERIES = "monitoring --eruptions eruptions"
+_SITE = "--dem coarse.tif --sources sources --footprints footprints"
+_SURVEY = "survey --dem coarse.tif --trees 20"
+_SERIES = "short.csv --eruptions few.csv"
 JOBS = {
-    "runout run": f"{_SITE} --assets buildings --runs 300",
+    "runout run": f"{_SITE} --assets buildings --runs 200",
     "runout calibrate": f"{_SITE} --trials 24 --folds 2 --runs 20",
     "thickness train": f"{_SURVEY} --splits 3",
     "thickness tune": f"{_SURVEY} --splits 3 --mtry 2,4 --node-size 5,20",
-    "thickness predict": "runs/cover-model --dem dem --model forest",
-    "eruption train": _SERIES,
+    "thickness predict": "runs/coarse --dem coarse.tif",
+    "eruption train": f"{_SERIES} --model logistic",
     "eruption tune": f"{_SERIES} --model kcm --window 7,30 --k 10,50 --features all",
 }
-KILLS_PER_JOB, KILLS_PER_RUN = 15, 3
+KILLS_PER_JOB, KILLS_PER_RUN = 15, 4
 _LAST_STEPS = (f"{WORK}/draft.json", f"{WORK}/finished.json")
 
 
 @cache
 def _demo() -> TemporaryDirectory[str]:
     folder = TemporaryDirectory(prefix="lapilli-faults-")
-    lapilli("demo", folder.name, "--no-tui")
+    root = Path(folder.name)
+    write_demo(root, seed=0)
+    coarse = coarsened(read_raster(root / "data/dem.tif"), 15)
+    write_raster(root / "coarse.tif", coarse.values, coarse.grid)
+    write_volcano(root / "short.csv", root / "few.csv", FIRST_DAY + np.arange(1500), *synthetic_volcano(1500))
+    lapilli("thickness", "train", *_SURVEY.split(), "--out", "runs/coarse", cwd=root)
     return folder
 
 
@@ -79,6 +90,8 @@ def _results(folder: Path) -> dict[str, str]:
 def _unbroken(job: str) -> tuple[dict[str, str], str, float, int]:
     """The job's files and summary, its seconds from making its folder, and the bytes that it writes."""
     with scratch() as folder:
+        # The first run may have to compile, which would put most moments after the end of later ones.
+        lapilli(*_words(job, folder / "first"), cwd=Path(_demo().name))
         process = _launch(*_words(job, out := folder / "run"))
         _wait(process, out.exists)
         began = time.perf_counter()
@@ -201,7 +214,7 @@ def interrupts() -> None:
             "imports": [
                 answer(0.06 + 0.05 * step, *words)
                 for step in range(8)
-                for words in (_words("thickness train", folder / f"a{step}"), ["runs", "report", "flows"])
+                for words in (_words("thickness train", folder / f"a{step}"), ["runs", "report", "coarse"])
             ],
             "hashing": [answer(1.0, *run, huge, "--out", folder / "b")],
             "cold compilation": [
