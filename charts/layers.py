@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, Literal
 
@@ -12,9 +12,10 @@ from numpy.typing import NDArray
 from lapilli.charts.axis import round_step, short
 from lapilli.charts.look import Look, hex_colour, ramp
 from lapilli.charts.surface import Source, Surface, surface_of
-from lapilli.core.grid import Floats
+from lapilli.core.grid import Floats, Grid
 
 _MOST_CLASSES = 6
+_MOST_SAMPLES_ACROSS = 4
 
 
 def round_breaks(values: NDArray[Any]) -> tuple[float, ...]:
@@ -65,6 +66,25 @@ class Layer:
         """The class of each value, or -1. A break is compared as stored, so 0.05 is in the class from 0.05."""
         classes = np.searchsorted(np.asarray(self.breaks, np.float32), values, side="right") - 1
         return np.where(np.isnan(values), -1, classes)
+
+    def classes_on(self, pixels: Grid) -> NDArray[np.intp]:
+        """The class of each pixel. Of the categories under one, the commonest, so that thin flows stay whole."""
+        fine = min(math.floor(pixels.step_y / self.surface.grid.step_y + 0.5), _MOST_SAMPLES_ACROSS)
+        if not self.colours or self.reduce == "max" or fine < 2:
+            return self.classify(self.surface.sample(pixels))
+        rows, columns = pixels.shape
+        finer = replace(
+            pixels,
+            rows=rows * fine,
+            columns=columns * fine,
+            step_x=pixels.step_x / fine,
+            step_y=pixels.step_y / fine,
+        )
+        samples = self.classify(self.surface.sample(finer))
+        row, column = np.nonzero(samples >= 0)
+        counts = np.zeros((rows, columns, len(self.breaks)), np.intp)
+        np.add.at(counts, (row // fine, column // fine, samples[row, column]), 1)
+        return np.where(counts.any(axis=2), counts.argmax(axis=2), -1)
 
     def class_labels(self) -> list[str]:
         edges = [short(edge) for edge in self.breaks]

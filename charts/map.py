@@ -16,6 +16,7 @@ from lapilli.charts.layers import Layer, Markers, Outline
 from lapilli.charts.look import CYCLE, Look, look_of
 from lapilli.charts.surface import Source, Surface, surface_of
 from lapilli.core.grid import Floats, Grid
+from lapilli.datasets.rasters import Values
 
 Bounds = tuple[float, float, float, float]
 """West, south, east and north."""
@@ -28,15 +29,17 @@ _SHADOW = 0.68
 _PATTERNS = " ×·+"
 
 
+def _rise(before: Values, centre: Values, after: Values) -> Values:
+    """Over one pixel. At the edge of the data, it is taken from the one side that is known."""
+    back, forth = centre - before, after - centre
+    return np.nan_to_num((np.where(np.isnan(back), forth, back) + np.where(np.isnan(forth), back, forth)) / 2)
+
+
 def hillshade(heights: NDArray[np.float32], grid: Grid) -> Floats:
     """Light from 0 to 1, from the north-west and 45 degrees up. `heights` has a border of one pixel."""
     centre = heights[1:-1, 1:-1]
-    west, east, north, south = (
-        np.where(np.isnan(side), centre, side)
-        for side in (heights[1:-1, :-2], heights[1:-1, 2:], heights[:-2, 1:-1], heights[2:, 1:-1])
-    )
-    rise_east = _EXAGGERATION * (east - west) / (2 * grid.cell_width)
-    rise_south = _EXAGGERATION * (south - north) / (2 * grid.cell_height)
+    rise_east = _EXAGGERATION * _rise(heights[1:-1, :-2], centre, heights[1:-1, 2:]) / grid.cell_width
+    rise_south = _EXAGGERATION * _rise(heights[:-2, 1:-1], centre, heights[2:, 1:-1]) / grid.cell_height
     light = (math.sqrt(0.5) + (rise_east + rise_south) / 2) / np.sqrt(1 + rise_east**2 + rise_south**2)
     return np.where(np.isnan(centre), np.nan, ((light + _AMBIENT) / (1 + _AMBIENT)).clip(0, 1))
 
@@ -123,7 +126,7 @@ class Map:
             )
             shade = hillshade(self.terrain.sample(bordered), pixels)
         layers = [layer for layer in shown if isinstance(layer, Layer)]
-        return Picture(pixels, shade, [layer.classify(layer.surface.sample(pixels)) for layer in layers])
+        return Picture(pixels, shade, [layer.classes_on(pixels) for layer in layers])
 
     def values_in(self, cell: Grid, shown: Sequence[Overlay]) -> list[str]:
         """What the terrain and each layer hold in a one-cell grid, in words."""
@@ -134,7 +137,7 @@ class Map:
                     labels = layer.class_labels()
                     # A class's label alone would not say which of several layers it is of.
                     name = layer.name * (len(self.layers) > 1 or labels == [""])
-                    found = (labels[index] for index in layer.classify(value)[0] if index >= 0)
+                    found = (labels[index] for index in layer.classes_on(cell)[0] if index >= 0)
                     words += [f"{name} {label}".strip() for label in found]
                 else:
                     many = (
@@ -232,8 +235,9 @@ class Map:
             row, column = pixels.position(*markers.path)
             cells = scatter(column - 0.5, row / 2 - 0.5, marks.shape)
             canvas.fill(cells, markers.glyph, markers.colour)
-            # The terminal's own ground is the one on which the marker's colour is sure to show.
-            canvas.grounds[cells] = 0
+            # A marker's colour is sure to show only on the terminal's own ground. Dots need none, and hide less.
+            canvas.grounds[cells] = upper[cells] if markers.glyph == "·" and look.coloured else 0
+            canvas.inks[cells & (canvas.grounds != 0)] = canvas.number("bright_white")
         return canvas
 
 

@@ -93,3 +93,16 @@ def test_a_map_fits_any_pane(width, height, look):
     )
     lines = text(chart, width, height, look)
     assert len(lines) <= height and max(map(len, lines)) <= width
+
+
+def test_a_slope_is_lit_alike_up_to_the_edge_of_the_data():
+    heights = np.tile(np.float32([np.nan, 1, 2, 3, np.nan]), (3, 1))
+    assert np.ptp(hillshade(heights, Grid(1, 3))) == 0
+
+
+def test_zoomed_out_a_thin_category_stays_and_the_commonest_wins():
+    values = np.zeros((4, 12))
+    values[:, 0] = 1
+    values[:, 4:7], values[:, 7] = 1, 2
+    layer = Layer("c", raster(values), (1, 2), colours=("blue", "orange"), reduce="nearest")
+    assert layer.classes_on(Grid(1, 3, 0.0, 4.0, 4.0, 4.0)).tolist() == [[0, 0, -1]]

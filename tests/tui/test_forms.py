@@ -123,3 +123,18 @@ def test_a_shell_reads_a_folded_command_as_the_same_words(words):
         ["sh", "-c", folded(["printf", "%s\\n", *words], 30)], capture_output=True, text=True
     )
     assert printed.stdout.split("\n")[:-1] == words
+
+
+def test_the_unit_of_an_earlier_survey_does_not_overrule_the_next(project):
+    for name in ("old", "new"):
+        (project / f"{name}.csv").write_text("x,y,h\n1,2,3\n")
+    Project(project).add("new", project / "new.csv", "survey", {"target": "h", "unit": "cm"})
+    draft = draft_of(project, "thickness train", points="old.csv", unit="mm", trees="9")
+    draft.enter("points", "old.csv; new")
+    draft.review()
+    assert (draft.typed["unit"], draft.overruling["points"]) == ("mm", ["unit"])
+
+    draft = draft_of(project, "thickness train", points="old.csv")
+    draft.enter("points", "new")
+    draft.review()
+    assert (draft.arguments()[2:], draft.supplied["unit"]) == (["new", "--trees", "9"], "cm")

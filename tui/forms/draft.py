@@ -1,52 +1,26 @@
 """What has been typed into the forms, what is wrong with it, and the command that it makes."""
 
 import os
+from collections import ChainMap
 from collections.abc import Mapping, MutableSet
 from contextlib import suppress
 from pathlib import Path
 from typing import Annotated, Any
 
 from pydantic import Field, ValidationError
-from pydantic.fields import FieldInfo
 
 from lapilli.core.errors import InputError
 from lapilli.datasets.files import read_json, write_json
 from lapilli.datasets.inputs import recorded_settings, resolve
 from lapilli.datasets.project import Project
 from lapilli.datasets.runs import Run, new_run_folder
-from lapilli.settings.base import Advanced, Checked, Commas, Input, Settings, Supplies, flag, is_list, mark
+from lapilli.settings.base import Advanced, Checked, Input, Settings, flag, is_list, mark
 from lapilli.settings.commands import COMMANDS, settings_class
 from lapilli.settings.runout import PARAMETERS
 from lapilli.tui.forms.sections import SCREENING
+from lapilli.tui.forms.suits import BROUGHT_BY_RUN, DESCRIBING, KIND_OF_FIELD, RUNS_OF_FIELD
+from lapilli.tui.forms.texts import as_typed, is_repeated, items_of
 from lapilli.tui.jobs import PRIVATE, Jobs
-
-SEPARATOR = ";"
-"""Between the values of a setting whose flag may be repeated."""
-
-KIND_OF_FIELD = {
-    "dem": "dem",
-    "sources": "sources",
-    "footprints": "footprints",
-    "assets": "assets",
-    "points": "survey",
-    "z0": "isopachs",
-    "series": "series",
-    "eruptions": "eruptions",
-}
-RUNS_OF_FIELD: dict[str, dict[str, tuple[str, ...]]] = {
-    "runout evaluate": {"prediction": ("runout run", "runout calibrate")},
-    "runout run": {
-        "base": ("runout run", "runout calibrate"),
-        "params": ("runout calibrate",),
-        "cover": ("thickness train", "thickness predict"),
-    },
-    "runout calibrate": {"params": ("runout calibrate",), "cover": ("thickness train", "thickness predict")},
-    "thickness train": {"tuning": ("thickness tune",)},
-    "thickness predict": {"run": ("thickness train",)},
-    "eruption forecast": {"run": ("eruption train", "eruption tune")},
-}
-"""The commands whose runs suit a setting."""
-_BROUGHT_BY_RUN = {"runout evaluate": {"dem"}, "thickness predict": {"z0"}}
 
 
 class Execution(Checked):
@@ -66,23 +40,6 @@ class Execution(Checked):
     )
 
 
-def is_repeated(field: FieldInfo) -> bool:
-    return is_list(field) and Commas not in field.metadata
-
-
-def as_typed(field: FieldInfo, value: Any) -> str:
-    """A value as it would be typed."""
-    if isinstance(value, list | tuple):
-        return (f"{SEPARATOR} " if is_repeated(field) else ",").join(as_typed(field, item) for item in value)
-    if isinstance(value, bool):
-        return "yes" if value else "no"
-    return "" if value is None else str(value).removesuffix(".0") if isinstance(value, float) else str(value)
-
-
-def items_of(text: str) -> list[str]:
-    return [item.strip() for item in text.split(SEPARATOR) if item.strip()]
-
-
 class Draft:
     """One command's form. A field shows what was typed; or else what the project and its other forms suggest."""
 
@@ -99,38 +56,45 @@ class Draft:
         self.tried = False
         """Until a run has been asked for, a field that is merely empty is no fault."""
         self.overruling: dict[str, list[str]] = {}
-        """For a file of parameters or a base run, the fields whose values replace its own."""
+        """For each input, the fields whose values replace those that it supplies."""
         self.fresh: MutableSet[str] = set()
         """Fields typed by hand that no job has used yet."""
 
     def enter(self, name: str, text: str) -> None:
-        """Take what the user typed. A file of parameters or a base run displaces what earlier jobs left."""
+        """Take what the user typed. Another input displaces what earlier jobs left that would overrule it."""
+        before = self.items(name)
         self.fresh.add(name)
-        if text and text != self.typed.get(name) and self._supplies(name):
+        self.texts[name] = text
+        if text and all(item not in before for item in self.items(name)):
             for other in self._supplied_by(name) - self.fresh:
                 self.typed.pop(other, None)
         self.set({name: text})
 
-    def _supplies(self, name: str) -> bool:
-        return mark(self.fields[name], Supplies) is not None
+    def branch(self, run: Run) -> None:
+        """Begin a scenario that does not yet differ from a run."""
+        self.typed = {name: text for name, text in self.typed.items() if name in Execution.model_fields}
+        self.set({"base": run.name})
 
     def _supplied_by(self, name: str) -> frozenset[str]:
-        return frozenset(self.model.model_fields if name == "base" else PARAMETERS) - {name}
+        """The settings that go with an input."""
+        if name == "base":
+            return frozenset(self.model.model_fields) - {name}
+        if name == "params":
+            return frozenset(PARAMETERS)
+        return frozenset([*self._roles(name), *DESCRIBING.get(name, ())]) - {name}
+
+    def _roles(self, name: str) -> dict[str, Any]:
+        items = self.items(name) if mark(self.fields[name], Input) else []
+        return dict(ChainMap(*map(self.project.roles, items)))
 
     def _overruling(self, name: str, values: Mapping[str, Any]) -> list[str]:
-        typed = [other for other in values if other in self._supplied_by(name)]
-        if not typed:
-            return []
-        try:
-            without = self._settings({key: values[key] for key in values.keys() - typed})
-        except InputError:
-            return []
-        return [
-            other
-            for other in typed
-            if other in without.model_fields_set
-            and self.text_of(other, getattr(without, other)) != self.texts[other]
-        ]
+        supplied, given = self._supplied_by(name), self._roles(name)
+        typed = [other for other in values if other in supplied]
+        if typed and name in ("base", "params"):
+            with suppress(InputError):
+                without = self._settings({key: values[key] for key in values.keys() - typed})
+                given = without.model_dump(exclude_unset=True)
+        return [key for key in typed if key in given and self.text_of(key, given[key]) != self.texts[key]]
 
     def text_of(self, name: str, value: Any) -> str:
         if mark(self.fields[name], Input) and value:
@@ -190,7 +154,7 @@ class Draft:
                 uses_run = True
                 if latest := self._drafts.jobs.finished(*commands):
                     found[name] = latest[0].name
-        offered = (KIND_OF_FIELD.keys() & self.fields.keys()) - _BROUGHT_BY_RUN.get(self.command, set())
+        offered = (KIND_OF_FIELD.keys() & self.fields.keys()) - BROUGHT_BY_RUN.get(self.command, set())
         for name in offered:
             if (
                 len(fitting := [dataset.name for dataset in datasets if dataset.kind == KIND_OF_FIELD[name]])
@@ -203,7 +167,9 @@ class Draft:
         first = next(command for command in COMMANDS if command.split()[0] == self.command.split()[0])
         if first != self.command:
             origin = self._drafts[first]
-            own = self._supplied_by("params") if self.typed.get("params") else frozenset()
+            apart = [name for name, text in self.typed.items() if text and text != origin.typed.get(name)]
+            apart += ["params"] * bool(self.typed.get("params"))
+            own = {other for name in apart for other in self._supplied_by(name)}
             for name in (origin.typed.keys() & self._shared_with(first)) - own:
                 same = origin.fields[name].description == self.fields[name].description
                 if name in offered or (same and not uses_run):
@@ -230,9 +196,9 @@ class Draft:
             self.faults[None] = str(fault)
             return
         values = self._values()
-        for name in [name for name in values if mark(self.fields[name], Input)]:
-            for item in self.items(name):
-                self.supplied = self.project.roles(item) | self.supplied
+        inputs = [name for name in values if mark(self.fields[name], Input)]
+        for name in inputs:
+            self.supplied = self._roles(name) | self.supplied
             if (problem := self._resolve({name: values[name]})) and problem.setting == name:
                 self.blame(problem)
         how = {name: self.texts[name] for name in Execution.model_fields if self.texts.get(name)}
@@ -246,8 +212,7 @@ class Draft:
                         self.blame(problem)
         if (problem := self._resolve(values)) and (self.tried or problem.setting in values):
             self.blame(problem)
-        suppliers = [name for name in values if self._supplies(name)]
-        self.overruling = {name: self._overruling(name, values) for name in suppliers}
+        self.overruling = {name: self._overruling(name, values) for name in inputs}
 
     def _settings(self, values: Mapping[str, Any]) -> Settings:
         # Hashing a base run's inputs is left to the job, since it can take seconds.

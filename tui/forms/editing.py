@@ -11,7 +11,9 @@ from lapilli.datasets.runs import Run
 from lapilli.settings.base import Input, Unit, is_list, mark
 from lapilli.tui.dialogs.files import files
 from lapilli.tui.dialogs.prompt import Choice, Prompt, matching
-from lapilli.tui.forms.draft import KIND_OF_FIELD, RUNS_OF_FIELD, SEPARATOR, Draft, is_repeated
+from lapilli.tui.forms.draft import Draft
+from lapilli.tui.forms.suits import KIND_OF_FIELD, RUNS_OF_FIELD
+from lapilli.tui.forms.texts import SEPARATOR, is_repeated
 from lapilli.tui.widgets.fields import label_of
 
 COLUMN_FIELDS = (
@@ -52,7 +54,7 @@ def label(name: str, field: FieldInfo) -> str:
 
 
 def remark(draft: Draft, name: str) -> str:
-    """Under a file of parameters or a base run, which of its settings the form replaces."""
+    """Under an input, which of the settings that it supplies are replaced by the form."""
     labels = [label(other, draft.fields[other]) for other in draft.overruling.get(name, ())]
     if len(labels) > 3:
         labels[2:] = [f"{len(labels) - 2} more"]
@@ -116,7 +118,6 @@ def _inputs(draft: Draft, name: str, kind: Input, runs: Sequence[Run]) -> list[C
 def prompt_for(draft: Draft, name: str, runs: Sequence[Run], columns: Sequence[str]) -> Prompt:
     field, kind = draft.fields[name], mark(draft.fields[name], Input)
     options = [Choice(value) for value in _literals(field.annotation)]
-    closed = bool(options)
     options += [Choice(column, detail="column") for column in columns if name in COLUMN_FIELDS]
     options += _inputs(draft, name, kind, runs) if kind and None not in draft.faults else []
     separator = SEPARATOR if is_repeated(field) else "," if is_list(field) else None
@@ -134,7 +135,7 @@ def prompt_for(draft: Draft, name: str, runs: Sequence[Run], columns: Sequence[s
         help_of(draft, name) + (f" Put {separator} between several." if separator else ""),
         draft.texts.get(name, ""),
         suggest if options or kind else None,
-        eager=closed or bool(kind and not kind.or_text),
+        eager=not kind.or_text if kind else bool(options),
         fault=draft.faults.get(name, ""),
         placeholder=fallback(draft, name),
     )

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, ClassVar
 from textual.binding import Binding, BindingType
 from textual.content import Content
 
-from lapilli.tui.forms.draft import SEPARATOR
+from lapilli.tui.forms.texts import SEPARATOR
 from lapilli.tui.pages.workflow import WorkflowPage
 
 if TYPE_CHECKING:

@@ -10,8 +10,8 @@ from lapilli.core.errors import InputError
 from lapilli.datasets.runs import Run
 from lapilli.settings.runout import PARAMETERS
 from lapilli.tui.dialogs.prompt import Choice, Prompt, among
-from lapilli.tui.forms.draft import as_typed
 from lapilli.tui.forms.sections import SCENARIO, SCREENING
+from lapilli.tui.forms.texts import as_typed
 from lapilli.tui.pages.base import Page
 from lapilli.tui.widgets.run_view import RunView
 from lapilli.tui.words import title_of
@@ -115,7 +115,7 @@ class PageWithRun(Page):
             else:
                 if run.command in _SAME_DATA:
                     draft.take_run(run)
-                draft.set({field: run.name})
+                draft.enter(field, run.name)
         except InputError as fault:
             self.report(fault)
             return
@@ -126,8 +126,7 @@ class PageWithRun(Page):
     async def action_branch(self) -> None:
         if run := self.view.run:
             draft = self.bench.drafts["runout run"]
-            draft.set({"base": ""})
-            draft.enter("base", run.name)
+            draft.branch(run)
             await self.bench.action_open_form(draft.command, SCENARIO.key)
 
     def action_notes(self) -> None:
