@@ -7,8 +7,8 @@ from lapilli.charts.text import UNDEFINED, printable
 FAMILIES = {
     "markov": "the usual rate (a Markov chain)",
     "repose": "a rule on elapsed time",
-    "reading": "a rule on the latest reading",
-    "buildup": "a rule on the build-up",
+    "reading": "a latest-reading rule",
+    "buildup": "a build-up rule",
     "rule": "a one-variable rule",
     "logistic": "a small logistic model",
     "trees": "a shallow forest",
