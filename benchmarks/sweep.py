@@ -15,6 +15,7 @@ import psutil
 import shapely
 from measure import ENVIRONMENT, LAPILLI, lapilli, main, report
 
+from lapilli.core.runout.parameters import ABOUT
 from lapilli.datasets.demo.monitoring import DAYS, FIRST_DAY, synthetic_volcano, write_volcano
 from lapilli.datasets.demo.survey import write_survey
 from lapilli.datasets.geotiff import write_raster
@@ -27,7 +28,8 @@ TIMES = 10
 _SITE = "--dem dem --sources sources --footprints footprints"
 _SURVEY = "survey --dem dem --z0 isopachs --bands bands"
 _SERIES = "monitoring --eruptions eruptions"
-# Searches get a fixed budget, since their defaults depend on the size of the data.
+_HELD = " ".join(f"--fix {name}" for name in ABOUT if name not in ("mobility", "fan_maximum_slope"))
+# Searches get a small fixed budget, since their defaults depend on the size of the data.
 COMMANDS = (
     "data list",
     "data add data/synthetic_monitoring.csv --name again",
@@ -44,7 +46,7 @@ COMMANDS = (
     f"eruption tune {_SERIES} --model kcm --window 7,30 --k 10,50 --features all",
     f"eruption train {_SERIES} --out runs/forecaster",
     f"eruption forecast runs/forecaster {_SERIES}",
-    f"runout calibrate {_SITE} --trials 48 --folds 2 --runs 100",
+    f"runout calibrate {_SITE} {_HELD} --trials 24 --folds 0 --runs 50",
     f"runout run {_SITE} --buildings buildings --assets buildings --out runs/map",
     "runout run --base runs/map --barriers dam --barrier-height 6",
     "runout evaluate --prediction runs/map --footprints footprints --threshold 0.3 --out runs/scores",
@@ -106,7 +108,7 @@ def _row(what: str, figures: list[tuple[float, float]]) -> None:
 def commands() -> None:
     for line in COMMANDS:
         timed = [lapilli(*line.split(), cwd=folder) for folder in _projects()[:2]]
-        shown = line.partition(" --out")[0]
+        shown = line.partition(" --out")[0].replace(_HELD, "(two parameters)")
         for inputs in (_SITE, _SURVEY, _SERIES):
             shown = shown.replace(f" {inputs}", "")
         _row(f"`{shown}`", [(item.seconds, item.peak_gb) for item in timed])
