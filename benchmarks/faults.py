@@ -21,6 +21,7 @@ from tempfile import TemporaryDirectory
 import numpy as np
 from measure import ENVIRONMENT, LAPILLI, lapilli, main, report, scratch
 
+from lapilli.core.runout.parameters import ABOUT
 from lapilli.datasets.demo.monitoring import FIRST_DAY, synthetic_volcano, write_volcano
 from lapilli.datasets.demo.project import write_demo
 from lapilli.datasets.geotiff import write_raster
@@ -31,9 +32,10 @@ from lapilli.datasets.thickness_terrain import coarsened
 _SITE = "--dem coarse.tif --sources sources --footprints footprints"
 _SURVEY = "survey --dem coarse.tif --trees 20"
 _SERIES = "short.csv --eruptions few.csv"
+_HELD = " ".join(f"--fix {name}" for name in ABOUT if name not in ("mobility", "fan_maximum_slope"))
 JOBS = {
     "runout run": f"{_SITE} --assets buildings --runs 200",
-    "runout calibrate": f"{_SITE} --trials 24 --folds 2 --runs 20",
+    "runout calibrate": f"{_SITE} {_HELD} --trials 24 --folds 0 --runs 20",
     "thickness train": f"{_SURVEY} --splits 3",
     "thickness tune": f"{_SURVEY} --splits 3 --mtry 2,4 --node-size 5,20",
     "thickness predict": "runs/coarse --dem coarse.tif",

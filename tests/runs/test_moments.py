@@ -137,3 +137,17 @@ def test_with_no_home_kernels_go_to_a_folder_that_nobody_else_can_write_to(tmp_p
     assert private.parent == tmp_path and caches.cache_folder() == private
     private.chmod(0o777)
     assert caches.cache_folder() != private
+
+
+@posix
+def test_a_reader_who_may_not_write_still_sees_whether_a_job_lives(lapilli, slope, monkeypatch):
+    lapilli(*slope, "--runs", 1, "--out", "a")
+    job = recording.Recording.create(Path("b"), "runout run", recorded_settings(Run.open("a")))
+
+    def denied(folder):
+        raise PermissionError
+
+    monkeypatch.setattr("lapilli.datasets.runs.run_lock", denied)
+    assert Run.open("b").status == "running"
+    job._lock.release()
+    assert Run.open("b").status == "failed"
