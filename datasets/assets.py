@@ -10,13 +10,13 @@ import shapely
 from numpy.typing import NDArray
 
 from lapilli.core.errors import listing
-from lapilli.core.grid import Raster
+from lapilli.core.grid import Grid, Raster
 from lapilli.core.runout.exposure import Exposure
 from lapilli.core.work import Note
 from lapilli.datasets.files import write_csv
 from lapilli.datasets.places import read_places
-from lapilli.datasets.rasters import Values, gdal_settings
-from lapilli.datasets.vectors import cells_of, write_layers
+from lapilli.datasets.rasters import Values, gdal_settings, is_raster
+from lapilli.datasets.vectors import POINTS, cells_of, read_features, write_layers
 
 PROBABILITY = "probability_if_sources_fail"
 _PERCENTS = {"depth_p50_m": 50, "depth_p90_m": 90, "depth_p95_m": 95, "depth_max_m": 100}
@@ -33,7 +33,20 @@ class Assets:
     exposure: Exposure
 
 
-def read_assets(references: Sequence[str], dem: Raster, barriers: Values | None, note: Note) -> Assets:
+def _outlines(geometries: NDArray[np.object_], buildings: str | None, grid: Grid) -> NDArray[np.object_]:
+    """A point in a building, such as an address, is reached when the building is."""
+    points = np.flatnonzero(shapely.get_dimensions(geometries) == POINTS)
+    if not (buildings and points.size) or is_raster(buildings):
+        return geometries
+    houses, outlines = read_features(buildings, grid, "buildings").geometries, geometries.copy()
+    for point, house in shapely.STRtree(houses).query(geometries[points], "intersects").T:
+        outlines[points[point]] = shapely.union(outlines[points[point]], houses[house])
+    return outlines
+
+
+def read_assets(
+    references: Sequence[str], dem: Raster, barriers: Values | None, note: Note, buildings: str | None = None
+) -> Assets:
     files = [read_places(reference, dem.grid, "assets", note) for reference in references]
     columns = {
         "asset": np.array([name for features in files for name in features.names()], dtype=object),
@@ -41,8 +54,9 @@ def read_assets(references: Sequence[str], dem: Raster, barriers: Values | None,
         "feature": np.concatenate([features.numbers for features in files]),
     }
     geometries = np.concatenate([features.geometries for features in files])
+    outlines = _outlines(geometries, buildings, dem.grid)
     with gdal_settings():
-        cells = [cells_of(geometry, dem.grid, all_touched=True) for geometry in geometries]
+        cells = [cells_of(outline, dem.grid, all_touched=True) for outline in outlines]
     known = np.array([not np.isnan(dem.values.flat[own]).all() for own in cells])
     if not known.all():
         note(f"Asset {listing(columns['asset'][~known])} lies off the DEM's data. Its exposure is unknown.")

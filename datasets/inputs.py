@@ -3,6 +3,7 @@
 import os
 from collections.abc import Callable, Container, Mapping
 from contextlib import suppress
+from itertools import cycle
 from pathlib import Path
 from typing import Any
 
@@ -78,15 +79,27 @@ def _with_supplied(model: type[Settings], given: dict[str, Any], verify: bool) -
         given = read_parameters(given["params"]) | given
     if "base" in marked:
         base = Run.finished(given["base"], "runout run", "runout calibrate", setting="base")
-        taken = recorded_values(base, verify, leave_out=given.keys() - {"barriers"})
+        taken = recorded_values(base, verify, leave_out=given.keys() - {"barriers", "barrier_height"})
         with reading(base):
             taken |= base.summary["parameters"] | {"seed": base.summary["seed"]}
-        # A scenario's barriers stand beside those of its base.
-        barriers = list(dict.fromkeys([*taken["barriers"], *given.get("barriers", [])]))
-        given = (
-            {name: taken[name] for name in taken.keys() & model.model_fields} | given | {"barriers": barriers}
-        )
+        # A unit belongs to the fall or cover that it was given with.
+        inherited = (taken.keys() & model.model_fields) - {f"{name}_unit" for name in given}
+        given = {name: taken[name] for name in inherited} | given | _all_barriers(taken, given)
     return given
+
+
+def _all_barriers(base: dict[str, Any], given: dict[str, Any]) -> dict[str, Any]:
+    """A scenario's barriers stand beside those of its base, which keep their own heights."""
+    if not given.get("barriers"):
+        return {"barriers": base["barriers"]}
+    stated = base["barrier_height"], given.get("barrier_height", [])
+    old, new = ([value] if isinstance(value, str) else value for value in stated)
+    if new and len(new) not in (1, len(given["barriers"])):
+        raise InputError("Give one height for all the new barriers, or one for each.", "barrier_height")
+    heights = dict(zip(base["barriers"], cycle(old), strict=False))
+    for barrier, height in zip(given["barriers"], cycle(new or [None]), strict=False):
+        heights[barrier] = height or heights.get(barrier, old[-1])
+    return {"barriers": list(heights), "barrier_height": list(heights.values())}
 
 
 def input_files(settings: Settings) -> list[tuple[str, Path]]:

@@ -11,7 +11,9 @@ from numpy.typing import NDArray
 from lapilli.core.errors import InputError, listing
 from lapilli.core.grid import Grid
 from lapilli.core.work import Note
+from lapilli.datasets.crs import LONGITUDE_LATITUDE
 from lapilli.datasets.files import split_part
+from lapilli.datasets.names import LENGTH_UNITS, split_unit
 from lapilli.datasets.vectors import Features, read_features
 
 if TYPE_CHECKING:
@@ -28,7 +30,7 @@ def read_places(reference: str, grid: Grid, setting: str, note: Note) -> Feature
     """Features in the grid's CRS. A table's points are in that CRS, or in longitude and latitude."""
     if not is_table(reference):
         return read_features(reference, grid, setting, note=note)
-    from lapilli.datasets.columns import coordinate_columns
+    from lapilli.datasets.columns import coordinate_columns, in_degrees
     from lapilli.datasets.tables import read_table
 
     table = read_table(reference, setting)
@@ -38,13 +40,20 @@ def read_places(reference: str, grid: Grid, setting: str, note: Note) -> Feature
             setting,
         )
     x, y = (table.numbers(name, setting, required=True) for name in columns)
-    attributes = {name: _column(table, name) for name in table.names}
+    attributes = {_with_unit(table, name): _column(table, name) for name in table.names}
     for text in table.notes:
         note(text)
+    crs = LONGITUDE_LATITUDE if in_degrees(table, *columns) else None
     points = Features(
-        split_part(reference)[0], shapely.points(x, y), attributes, None, np.arange(1, len(x) + 1)
+        split_part(reference)[0], shapely.points(x, y), attributes, crs, np.arange(1, len(x) + 1)
     )
     return points.on_grid(grid, note, setting)
+
+
+def _with_unit(table: "Table", name: str) -> str:
+    """A length's unit from the row below the names goes into its name."""
+    unit = table.unit(name)
+    return f"{name} ({unit})" if unit in LENGTH_UNITS and not split_unit(name)[1] else name
 
 
 def _column(table: "Table", name: str) -> "NDArray[Any]":

@@ -14,11 +14,19 @@ from lapilli.core.runout.sources import Cells, MappedSources, square_cells
 from lapilli.core.work import Note
 from lapilli.datasets.crs import same_crs, transform_points
 from lapilli.datasets.files import as_number, split_part
+from lapilli.datasets.lengths import (
+    attribute_in_metres,
+    attribute_unit,
+    find_length,
+    metres_per_value,
+    raster_unit,
+)
+from lapilli.datasets.limits import require_memory
 from lapilli.datasets.places import read_places
 from lapilli.datasets.rasters import Values, gdal_settings, is_raster, read_on_grid, read_raster
 from lapilli.datasets.vectors import POINTS, Features, cells_or_touched
 
-_DEPTH_ATTRIBUTES = ("depth", "depth_m", "depth (m)")
+_BYTES_PER_SLIDE_CELL = 500
 
 
 @dataclass(frozen=True)
@@ -27,6 +35,15 @@ class Slide:
     cells: Cells
     depth: Any = None
     """Its own depth, or that of each cell, if its file gave one."""
+
+
+def require_room_for_slides(count: int, size: float, grid: Grid) -> None:
+    require_memory(
+        _BYTES_PER_SLIDE_CELL * count * max(size**2 / grid.cell_area, 1),
+        f"A run with {count:,} slides of {size:g} m",
+        "Give fewer or smaller slides, or a coarser DEM.",
+        "source_size",
+    )
 
 
 def slides_at(names: list[str], x: Any, y: Any, size: float, dem: Raster, setting: str) -> list[Slide]:
@@ -43,6 +60,7 @@ def slides_at(names: list[str], x: Any, y: Any, size: float, dem: Raster, settin
         )
     void = np.isnan(dem.values[row.astype(int), column.astype(int)])
     _refuse_void([names[at] for at in np.flatnonzero(void)], setting)
+    require_room_for_slides(len(names), size, grid)
     blocks = square_cells(row, column, size, grid)
     return [Slide(name, cells[cells >= 0]) for name, cells in zip(names, blocks, strict=True)]
 
@@ -71,9 +89,14 @@ def _from_features(
     features: Features, dem: Raster, size: float, depth: str | None, note: Note
 ) -> list[Slide]:
     attribute = depth if depth and as_number(depth) is None and not _is_file(depth) else None
-    if depth is None and (attribute := next(filter(None, map(features.find, _DEPTH_ATTRIBUTES)), None)):
-        note(f"The depths of the slides are the attribute '{attribute}' of {features.path.name}, in metres.")
-    depths = _downwards(features.quantity(attribute, "source_depth")) if attribute else [None] * len(features)
+    if depth is None and (attribute := find_length(features, "depth")):
+        unit = attribute_unit(attribute)
+        note(f"The depths of the slides are the attribute '{attribute}' of {features.path.name}, in {unit}.")
+    depths = [None] * len(features)
+    if attribute:
+        depths = _downwards(attribute_in_metres(features, attribute, "source_depth"))
+    points = features.geometries[shapely.get_dimensions(features.geometries) == POINTS]
+    require_room_for_slides(int(shapely.get_num_coordinates(points).sum()), size, dem.grid)
     slides = []
     with gdal_settings():
         for name, geometry, own in zip(features.names(), features.geometries, depths, strict=True):
@@ -141,8 +164,11 @@ def _from_raster(reference: str, dem: Raster, note: Note) -> list[Slide]:
             f"{reference} holds both negative and positive values. Give a mask, source numbers or depths.",
             "sources",
         )
-    if distinct[0] < 0 or (distinct % 1).any():
-        note(f"The values of {name} are read as the depths of the slides, in metres.")
+    # A mask cut from a DEM often keeps the DEM's unit.
+    unit = raster_unit(reference, "sources")
+    if distinct[0] < 0 or (distinct % 1).any() or unit not in (None, "m", "ft"):
+        note(f"The values of {name} are read as the depths of the slides, in {unit or 'm'}.")
+        values = values * np.float32(metres_per_value(reference, "sources"))
         patches = enumerate(_patches(values), 1)
         slides = [Slide(str(number), cells, np.abs(values.flat[cells])) for number, cells in patches]
     elif len(distinct) == 1:
@@ -183,4 +209,5 @@ def _raster_depths(reference: str, slides: list[Slide], grid: Grid) -> list[Any]
     """A cell with no depth in the raster does not fail."""
     values = read_on_grid(reference, grid, "nearest", "source_depth")
     depths = _downwards(np.nan_to_num(values.flat[np.concatenate([slide.cells for slide in slides])]))
+    depths = depths * metres_per_value(reference, "source_depth")
     return np.split(depths, np.cumsum([len(slide.cells) for slide in slides])[:-1])

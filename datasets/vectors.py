@@ -106,6 +106,13 @@ class Features:
             note(f"{self.path.name} has no CRS. Its coordinates were read as longitude and latitude.")
         elif not same_crs(self.crs, grid.crs):
             note(f"{self.path.name} was reprojected from {crs_name(self.crs)} to {crs_name(grid.crs)}.")
+        elif self.crs and not grid.crs and grid.metres_per_y == 1 and parse_crs(self.crs).is_geographic:
+            # On a local grid that starts at 0, 0, degrees would pass for metres.
+            raise InputError(
+                f"{self.path} is in longitude and latitude, and the DEM or map has no CRS to convert it to. "
+                "Give the raster its CRS, or save the features in the raster's coordinates, with no CRS.",
+                setting,
+            )
         features = features.to_crs(grid.crs, setting)
         if not features.touches(grid).any():
             raise InputError(
@@ -227,8 +234,9 @@ def _with_shapes(features: Features, shapes: Sequence[int], note: Note, setting:
 def cells_of(geometry: Any, grid: Grid, all_touched: bool = False) -> NDArray[np.int64]:
     """The sorted flat indices of the cells whose centres a polygon holds, or of all that a shape touches."""
     west, south, east, north = geometry.bounds
+    # A cell to spare, since GDAL may round a shape on a cell's edge to the other side of it.
     rows, columns = (
-        slice(max(math.floor(ends[0]), 0), max(min(math.floor(ends[1]) + 1, size), 0))
+        slice(max(math.floor(ends[0]) - 1, 0), max(min(math.floor(ends[1]) + 2, size), 0))
         for ends, size in zip(grid.position([west, east], [north, south]), grid.shape, strict=True)
     )
     window = grid.window(rows, columns)

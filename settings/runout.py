@@ -3,7 +3,7 @@
 from dataclasses import asdict
 from typing import TYPE_CHECKING, Annotated, Any, Literal, Self
 
-from pydantic import AfterValidator, Field, create_model, model_validator
+from pydantic import AfterValidator, BeforeValidator, Field, create_model, model_validator
 
 from lapilli.core.errors import InputError
 from lapilli.core.runout.parameters import ABOUT, Parameters
@@ -34,6 +34,10 @@ def parse_place(text: str) -> list[float]:
 def _place(text: str) -> str:
     parse_place(text)
     return text
+
+
+def _as_list(value: Any) -> Any:
+    return [value] if isinstance(value, str) else value
 
 
 def _named(text: str, setting: str) -> tuple[str, str]:
@@ -99,8 +103,10 @@ class _Ground(Settings):
     barriers: Annotated[list[str], Input("vector", "raster"), Advanced()] = Field(
         [], description="Walls or dams: lines, polygons, a mask, or a raster of heights. Repeat it for more."
     )
-    barrier_height: Annotated[str, Unit("m"), Advanced()] = Field(
-        "10", description="Height of the barriers above the ground: a number or an attribute."
+    barrier_height: Annotated[list[str], BeforeValidator(_as_list), Unit("m"), Advanced()] = Field(
+        ["10"],
+        min_length=1,
+        description="Height above the ground: a number or an attribute. One for all barriers, or one each.",
     )
     curves: Annotated[str | None, Input("table"), Advanced()] = Field(
         None, description="A table of scour and deposit by slope, to replace ours. Every run writes its own."
@@ -120,6 +126,12 @@ class RunoutSite(_ParameterFields, Scoring, _Ground):
     @property
     def parameters(self) -> Parameters:
         return Parameters(**{name: getattr(self, name) for name in PARAMETERS})
+
+    @model_validator(mode="after")
+    def _a_height_for_each_barrier(self) -> Self:
+        if len(self.barrier_height) not in (1, len(self.barriers)):
+            raise InputError("Give one height for all the barriers, or one for each.", "barrier_height")
+        return self
 
 
 class _Chain(Settings):

@@ -9,7 +9,7 @@ import numpy as np
 from lapilli.cli.job import Every, Job
 from lapilli.cli.runout.inputs import Inputs, read_inputs
 from lapilli.cli.runout.run import run_ensemble, store
-from lapilli.core.errors import InputError
+from lapilli.core.errors import InputError, listing
 from lapilli.core.evaluation.influence import areas_of_influence
 from lapilli.core.grid import Floats
 from lapilli.core.runout.calibration.calibrate import Calibration, calibrate
@@ -19,10 +19,13 @@ from lapilli.core.runout.calibration.space import Space
 from lapilli.core.runout.calibration.trials import SCORED, TOO_COSTLY, VERDICTS, Trial
 from lapilli.core.runout.ensemble import Ensemble
 from lapilli.datasets.files import write_csv
+from lapilli.datasets.lengths import metres_per_value
 from lapilli.datasets.rasters import read_on_grid
 from lapilli.settings.runout import RunoutCalibrate
 
 _CHECKPOINT_SECONDS = 1.0
+_NEAR_METRES = 100.0
+_MOST_UNMEASURED = 0.1
 
 
 def compute(settings: RunoutCalibrate, job: Job) -> dict[str, Any]:
@@ -31,6 +34,7 @@ def compute(settings: RunoutCalibrate, job: Job) -> dict[str, Any]:
     assert inputs.footprints is not None and inputs.dem is not None
     nearest = areas_of_influence(inputs.footprints).flow
     evidence = Evidence.of(inputs.footprints, inputs.dem, inputs.excluded, settings.threshold, nearest)
+    _note_unmatched(inputs, evidence, inputs.footprints.names, job)
     objective = Objective(settings.objective, _measured(settings, inputs, evidence), settings.volume_weight)
     earlier, every = job.checkpoint("trials"), Every(_CHECKPOINT_SECONDS)
     found = calibrate(
@@ -48,9 +52,15 @@ def compute(settings: RunoutCalibrate, job: Job) -> dict[str, Any]:
         checkpoint=lambda state: every(lambda: job.save_checkpoint("trials", {"rows": state()})),
     )
     ensemble = run_ensemble(inputs, found.best, settings.runs, found.fresh_seed, settings.threshold, job)
+    tally = _tally(ensemble, evidence)
+    if not evidence.confusion(tally).tpr:
+        raise InputError(
+            "Even the best set of parameters reaches no footprint, so nothing was fitted. "
+            "Check that the sources lie at the heads of the mapped flows.",
+            "footprints",
+        )
     summary = store(ensemble, inputs, found.best, found.fresh_seed, settings, job)
     _write_trials(found, evidence, job)
-    tally = _tally(ensemble, evidence)
     verdicts = [trial.verdict for _, trial in found.trials]
     return summary | {
         "objective": settings.objective,
@@ -72,14 +82,46 @@ def compute(settings: RunoutCalibrate, job: Job) -> dict[str, Any]:
     }
 
 
+def _note_unmatched(inputs: Inputs, evidence: Evidence, flows: tuple[str, ...], job: Job) -> None:
+    """A source with no footprint shortens every fitted flow, and a footprint with no source widens them."""
+    sources, grid, zones = inputs.site.sources, inputs.site.grid, evidence.zones
+    reach, near = int(_NEAR_METRES / min(grid.cell_width, grid.cell_height)) + 1, set()
+    astray = []
+    for name, place in zip(sources.names, sources.places, strict=True):
+        row, column = divmod(int(place), grid.columns)
+        around = zones[max(row - reach, 0) : row + reach + 1, max(column - reach, 0) : column + reach + 1]
+        mapped = np.unique(around[(around > 0) & (around % 2 == 1)] // 2).tolist()
+        near |= {*mapped, zones[row, column] // 2}
+        if not mapped and zones[row, column] >= 0:
+            astray.append(name)
+    if astray:
+        job.note(
+            f"Source {listing(astray)} is over {_NEAR_METRES:g} m from any footprint. Its unmapped path counts "
+            "as a false alarm, so the fitted flows will be too short. Remove it, or --exclude that ground."
+        )
+    if unfed := [name for flow, name in enumerate(flows) if evidence.areas[flow, 1] and flow not in near]:
+        job.note(
+            f"Flow {listing(unfed)} has no source near it. It counts as missed, so the fitted flows may be "
+            "too wide. Give it a source, or --exclude it."
+        )
+
+
 def _measured(settings: RunoutCalibrate, inputs: Inputs, evidence: Evidence) -> Floats | None:
     site = inputs.site
     if settings.change:
         change = read_on_grid(settings.change, site.grid, "average", "change")
+        change *= metres_per_value(settings.change, "change")
+        mapped = change[(evidence.zones > 0) & (evidence.zones % 2 == 1)]
+        if (gaps := np.count_nonzero(np.isnan(mapped)) / max(mapped.size, 1)) > _MOST_UNMEASURED:
+            raise InputError(
+                f"{settings.change} has no data on {gaps:.0%} of the footprints, so its volumes are too small. "
+                "Set unchanged ground to 0, and --exclude ground that was not surveyed.",
+                "change",
+            )
         slides, _ = site.sources.slides(0, range(1))
         cells = slides["row"].astype(np.int64) * site.grid.columns + slides["column"]
         volumes = evidence.measured_volumes(change, cells, site.grid.cell_area)
-        if not volumes.any() or np.nanmax(np.abs(change[evidence.zones % 2 == 1]), initial=0) > 200:
+        if not volumes.any() or np.nanmax(np.abs(mapped), initial=0) > 200:
             raise InputError(
                 f"{settings.change} shows no change in the footprints, or over 200 m. "
                 "Give the DEM after the event minus the one before, in metres.",

@@ -10,7 +10,8 @@ from lapilli.core.grid import Grid, Raster
 from lapilli.core.runout.site import Cover
 from lapilli.core.thickness.units import METRES_PER_UNIT
 from lapilli.datasets.files import as_number, split_part
-from lapilli.datasets.rasters import Values, is_raster, open_raster, read_on_grid
+from lapilli.datasets.lengths import raster_unit
+from lapilli.datasets.rasters import Values, is_raster, read_on_grid
 from lapilli.datasets.runs import Run
 from lapilli.settings.runout import RunoutSite
 
@@ -59,8 +60,7 @@ def _from_run(folder: Path, settings: RunoutSite, dem: Raster, job: Job) -> Cove
 
 def _thickness_raster(reference: str, unit: str | None, grid: Grid, setting: str, job: Job) -> Values:
     """A raster in metres."""
-    with open_raster(reference, setting) as file:
-        name, unit = file.path.name, unit or (file.unit if file.unit in METRES_PER_UNIT else None)
+    name, unit = split_part(reference)[0].name, unit or raster_unit(reference, setting)
     values = read_on_grid(reference, grid, "bilinear", setting)
     if (least := np.nanmin(values)) < 0:
         raise InputError(

@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass, replace
+from itertools import cycle
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -19,10 +20,10 @@ from lapilli.datasets.dem import read_dem
 from lapilli.datasets.files import as_number
 from lapilli.datasets.footprints import read_excluded, read_footprints
 from lapilli.datasets.limits import require_memory
-from lapilli.datasets.obstacles import BUILDING_HEIGHT, raise_obstacles
+from lapilli.datasets.obstacles import BUILDING_HEIGHT, raise_obstacles, seal_corners
 from lapilli.datasets.parameters import read_curves
 from lapilli.datasets.rasters import Values, read_grid, read_on_grid
-from lapilli.datasets.sources import Slide, read_slides, slides_at, with_depths
+from lapilli.datasets.sources import Slide, read_slides, require_room_for_slides, slides_at, with_depths
 from lapilli.settings.runout import RunoutRun, RunoutSite, parse_place
 
 if TYPE_CHECKING:
@@ -66,7 +67,7 @@ def read_inputs(settings: RunoutSite, job: Job) -> Inputs:
     if chain and chain.assets:
         from lapilli.datasets.assets import read_assets
 
-        assets = read_assets(chain.assets, dem, barriers, job.note)
+        assets = read_assets(chain.assets, dem, barriers, job.note, settings.buildings)
     job.progress("Filling pits")
     watched = assets.exposure.watched if assets else None
     site = Site.prepare(
@@ -135,7 +136,10 @@ def _drawn(settings: RunoutRun, dem: Raster, cover: Cover | None, job: Job) -> S
         if settings.susceptibility
         else None
     )
-    thick_enough = cover.layers[0] >= settings.min_cover if cover and settings.min_cover is not None else None
+    thick_enough = None
+    if cover and settings.min_cover is not None:
+        known = np.nan_to_num(cover.layers[0], nan=settings.parameters.erodible_depth)
+        thick_enough = known >= settings.min_cover
     weights = ground_that_can_fail(dem, settings.min_slope or 0, settings.max_slope, thick_enough, weights)
     depth = as_number(settings.source_depth) if settings.source_depth else _default_depth(settings)
     if depth is None:
@@ -144,6 +148,7 @@ def _drawn(settings: RunoutRun, dem: Raster, cover: Cover | None, job: Job) -> S
         )
     square_km = np.count_nonzero(weights) * dem.grid.cell_area / 1e6
     count = max(round(square_km * settings.slides_per_km2), 1)
+    require_room_for_slides(count, settings.source_size, dem.grid)
     job.note(f"Each run draws {count:,} slides from the {square_km:,.2f} km2 of ground that can fail.")
     return DrawnSources.of(weights, dem.grid, count, settings.source_size, depth)
 
@@ -152,8 +157,9 @@ def _barriers(settings: RunoutSite, dem: Raster, job: Job) -> Values | None:
     if not (settings.buildings or settings.barriers):
         return None
     heights = np.zeros(dem.grid.shape, np.float32)
+    for reference, height in zip(settings.barriers, cycle(settings.barrier_height), strict=False):
+        raise_obstacles(heights, reference, height, dem.grid, "barriers", job.note)
+    seal_corners(heights)
     if settings.buildings:
         raise_obstacles(heights, settings.buildings, BUILDING_HEIGHT, dem.grid, "buildings", job.note)
-    for reference in settings.barriers:
-        raise_obstacles(heights, reference, settings.barrier_height, dem.grid, "barriers", job.note)
     return heights

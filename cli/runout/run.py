@@ -28,6 +28,7 @@ def compute(settings: RunoutRun, job: Job) -> dict[str, Any]:
         from lapilli.cli.runout import scenario
 
         base = scenario.open_base(settings.base, settings.dem)
+        scenario.note_other_fall(settings.fall, base, job)
     inputs = read_inputs(settings, job)
     ensemble = run_ensemble(
         inputs, settings.parameters, settings.runs, settings.seed, settings.threshold, job

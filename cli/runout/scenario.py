@@ -27,6 +27,11 @@ def open_base(folder: str, dem: str) -> Run:
     return base
 
 
+def note_other_fall(fall: str | None, base: Run, job: Job) -> None:
+    if (earlier := base.record["settings"].get("fall")) and Path(earlier).name != Path(fall or "").name:
+        job.note(f"This fall replaces that of {base.name} ({Path(earlier).name}). It is not added to it.")
+
+
 def compare_with_base(ensemble: Ensemble, base: Run, threshold: float, job: Job) -> dict[str, Any]:
     """Write the differences, scenario minus base, and give their summary."""
     grid = ensemble.site.grid

@@ -23,6 +23,7 @@ from lapilli.datasets.thickness_sources import is_file
 from lapilli.settings.thickness import Sources, ThicknessPredict
 
 _BATCH = 32_768
+_LABELS = ("id", "name", "site", "station", "sample", "point", "nome")
 
 
 def _read_points(reference: str, settings: ThicknessPredict, trained: Trained, job: Job) -> Points:
@@ -76,6 +77,11 @@ def _sites(points: Points, settings: ThicknessPredict, trained: Trained, job: Jo
     return sites
 
 
+def _labels(table: Table) -> dict[str, Any]:
+    """The columns by which users know their points, to join the predictions to their own tables."""
+    return {name: np.array(table.text(name), dtype=object) for name in filter(None, map(table.find, _LABELS))}
+
+
 def predict_table(reference: str, settings: ThicknessPredict, trained: Trained, job: Job) -> dict[str, Any]:
     job.progress("Reading the points and their predictors")
     points = _read_points(reference, settings, trained, job)
@@ -87,7 +93,7 @@ def predict_table(reference: str, settings: ThicknessPredict, trained: Trained, 
     predicted, tally = Prediction(*np.hstack(parts))._asdict(), Tally(len(sites))
     tally.add(predicted)
     position = {} if points.position is None else dict(zip("xy", points.position.T, strict=True))
-    results = {"row": points.table.rows, **position, **predicted}
+    results = {"row": points.table.rows, **_labels(points.table), **position, **predicted}
     results["support"] = np.array([None if np.isnan(code) else int(code) for code in predicted["support"]])
     if settings.export_layers:
         results |= {LAYER + name: values for name, values in sites.columns.items()}

@@ -59,9 +59,13 @@ def _scratch(site: Site, room: int, flows: Records) -> Iterator[Scratch]:
     pools = _spare.__dict__.pop("pools", None)
     if pools is None or len(pools[0]) != room:
         pools = _pools(room)
+    cells, totals, touched, agents = pools
     scratch = Scratch(
         np.zeros([-(-size // PAGE_SIDE) for size in site.terrain.ground.shape], np.int32),
-        *pools,
+        cells,
+        totals,
+        touched,
+        agents,
         flows=flows[0],
         visits=np.empty(room if site.terrain.watched.size else SQUAD, layout.VISIT),
         weights=np.empty((SQUAD, WAYS)),

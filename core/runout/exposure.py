@@ -13,6 +13,9 @@ HIT = np.dtype([("asset", "i4"), ("depth", "f4")])
 """An asset reached in one run, with the greatest depth on any of its cells."""
 
 
+_WALL_HEIGHT, _WIDEST_BUILDING = 2.0, 100.0
+
+
 def with_neighbours(cells: Cells, grid: Grid) -> Cells:
     """
     >>> with_neighbours(np.array([0]), Grid(3, 3)).tolist()
@@ -25,6 +28,15 @@ def with_neighbours(cells: Cells, grid: Grid) -> Cells:
         np.clip(column + around, 0, grid.columns - 1),
     )
     return np.unique(rows * grid.columns + columns)
+
+
+def out_to_walls(cells: Cells, grid: Grid, barriers: Heights) -> Cells:
+    """Cells on an obstacle with those around them, as far out as the nearest open ground."""
+    for _ in range(int(_WIDEST_BUILDING / 2 / min(grid.cell_width, grid.cell_height)) + 1):
+        cells = with_neighbours(cells, grid)
+        if barriers.flat[cells].min() < _WALL_HEIGHT:
+            break
+    return cells
 
 
 @dataclass
@@ -44,7 +56,7 @@ class Exposure:
     def of(cls, cells: list[Cells], grid: Grid, barriers: Heights | None = None) -> "Exposure":
         """An asset that stands as a barrier keeps flows off its own cells: it is reached at its walls."""
         if barriers is not None:
-            cells = [with_neighbours(own, grid) if barriers.flat[own].any() else own for own in cells]
+            cells = [out_to_walls(own, grid, barriers) if barriers.flat[own].any() else own for own in cells]
         owners, flat = np.repeat(np.arange(len(cells)), [len(own) for own in cells]), np.concatenate(cells)
         order = np.argsort(flat, kind="stable")
         return cls(grid, len(cells), flat[order], owners[order])

@@ -147,6 +147,7 @@ def test_a_table_with_no_coordinates_trains_and_predicts(lapilli, pits):
     table = pits[["thickness_cm"]].assign(
         **{"[b]wet": pits.northing % 7, "iso_m": 3.0, "incline": pits.easting % 40}
     )
+    table = table.assign(Site=[f"pit {number}" for number in range(len(table))])
     table.to_csv("plain.csv", index=False)
     inputs = ("--predictors", "[b]wet", "--z0", "iso_m", "--slope", "incline", "--model", "sapt")
     assert (
@@ -158,6 +159,7 @@ def test_a_table_with_no_coordinates_trains_and_predicts(lapilli, pits):
     assert lapilli("thickness", "predict", "model", "--table", "plain.csv", "--out", "rows").code == 0
     expected = np.where(table.incline > 28, 300 * np.cos(np.radians(table.incline)), 300)
     np.testing.assert_allclose(pd.read_csv("rows/predictions.csv").thickness, expected, rtol=1e-6)
+    assert pd.read_csv("rows/predictions.csv").Site.tolist() == table.Site.tolist()
     table.drop(columns="incline").to_csv("lacking.csv", index=False)
     refused = lapilli("thickness", "predict", "model", "--table", "lacking.csv")
     assert (refused.code, "incline" in refused.err) == (2, True)
