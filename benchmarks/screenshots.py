@@ -17,10 +17,10 @@ from lapilli.charts.look import Look
 from lapilli.tui.app import Workbench
 
 IMAGES = Path(__file__).resolve().parents[1] / "docs" / "images"
-SIZE = (150, 42)
+SIZE = (168, 46)
 SHOTS = {
-    "runout": ["4", "tab", "plus", "plus"],
-    "results": ["5", "tab", "down", "tab", "down", "down", "down"],
+    "runout": ["4", "tab", *["down"] * 4, "plus", *["down"] * 9, "escape"],
+    "results": ["5", "tab", *["down"] * 3, "tab", *["pagedown"] * 3],
     "thickness": ["2", "left"],
     "eruption": ["3", "right_square_bracket"],
 }
@@ -29,7 +29,8 @@ SHOTS = {
 _WIDTH, _HEIGHT = 8, 16
 _FONTS = Path(matplotlib.get_data_path()) / "fonts" / "ttf"
 _BRAILLE_DOTS = ((0, 0), (0, 1), (0, 2), (1, 0), (1, 1), (1, 2), (0, 3), (1, 3))
-_BLOCKS = {"▀": (0, 8), "▄": (8, 16), "█": (0, 16)}
+_BLOCKS = {"▀": (0, 0, 7, 7), "▄": (0, 8, 7, 15), "█": (0, 0, 7, 15), "┃": (3, 0, 4, 15), "│": (3, 0, 3, 15)}
+"""Left, top, right and bottom, in pixels."""
 
 
 def picture(lines: Iterable[Iterable[Segment]], size: tuple[int, int], theme: TerminalTheme) -> Image.Image:
@@ -46,9 +47,8 @@ def picture(lines: Iterable[Iterable[Segment]], size: tuple[int, int], theme: Te
             x, y = column * _WIDTH, row * _HEIGHT
             draw.rectangle((x, y, x + _WIDTH - 1, y + _HEIGHT - 1), ground)
             if character in _BLOCKS:
-                draw.rectangle(
-                    (x, y + _BLOCKS[character][0], x + _WIDTH - 1, y + _BLOCKS[character][1] - 1), ink
-                )
+                left, top, right, bottom = _BLOCKS[character]
+                draw.rectangle((x + left, y + top, x + right, y + bottom), ink)
             elif "\u2800" <= character <= "\u28ff":
                 for bit, (across, down) in enumerate(_BRAILLE_DOTS):
                     if ord(character) >> bit & 1:
@@ -70,7 +70,7 @@ async def shoot(project: Path) -> None:
                 while any(not worker.is_finished for worker in app.workers):
                     await pilot.pause(0.2)
             image = picture(app.screen._compositor.render_strips(), SIZE, SVG_EXPORT_THEME)
-            image.quantize(128, Image.Quantize.FASTOCTREE).save(IMAGES / f"{name}.png", optimize=True)
+            image.save(IMAGES / f"{name}.png", optimize=True)
 
 
 if __name__ == "__main__":

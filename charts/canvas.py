@@ -157,6 +157,9 @@ def legend(keys: Sequence[Key], width: int, most_lines: int) -> list[list[Segmen
         needed = cell_len(sample + text)
         rest = f"+{len(keys) - index}"
         reserve = len(rest) + 2 if len(lines) == most_lines and index < len(keys) - 1 else 0
+        if not sample and label.endswith(":") and len(lines) < most_lines and index + 1 < len(keys):
+            # A heading stays with its first key.
+            reserve = cell_len(keys[index + 1][0] + keys[index + 1][2]) + 3
         if needed + reserve > room:
             if len(lines) == most_lines:
                 lines[-1].append(Segment(rest, Style()))

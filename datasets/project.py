@@ -5,7 +5,9 @@ import re
 import tomllib
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
+from copy import deepcopy
 from dataclasses import dataclass, field
+from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -14,6 +16,8 @@ from lapilli.datasets.files import PART, check_format, flush_to_disk, split_part
 
 PROJECT_FILE = "lapilli.toml"
 FORMAT = 1
+# A form looks up dozens of names for one key.
+_parsed = lru_cache(maxsize=1)(tomllib.loads)
 
 KINDS = {
     "dem": "Heights of the ground",
@@ -76,7 +80,7 @@ class Project:
     def datasets(self) -> dict[str, Dataset]:
         """Read afresh each time, since another process or an editor may have changed them."""
         return {
-            name: Dataset(name, entry["path"], entry.get("kind", "table"), entry.get("roles", {}))
+            name: Dataset(name, entry["path"], entry.get("kind", "table"), dict(entry.get("roles", {})))
             for name, entry in self._read()["datasets"].items()
         }
 
@@ -158,7 +162,7 @@ class Project:
 
     def _read(self) -> dict[str, Any]:
         try:
-            content = tomllib.loads(self.file.read_text(encoding="utf-8-sig"))
+            content = _parsed(self.file.read_text(encoding="utf-8-sig"))
         except (FileNotFoundError, NotADirectoryError):
             content = {}
         except (OSError, ValueError) as error:
@@ -184,7 +188,7 @@ class Project:
         self.root.mkdir(parents=True, exist_ok=True)
         try:
             with FileLock(self.root / f".{PROJECT_FILE}.lock", timeout=_LOCK_SECONDS):
-                content = self._read()
+                content = deepcopy(self._read())
                 yield content["datasets"]
                 with whole(self.file) as scratch:
                     text = tomli_w.dumps({key: value for key, value in content.items() if value != {}})

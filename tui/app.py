@@ -21,6 +21,7 @@ from textual.widgets import Static
 
 from lapilli.charts.look import Look, LookConsole
 from lapilli.datasets.project import Project
+from lapilli.settings.commands import COMMANDS, module_of
 from lapilli.tui.background import LOADING
 from lapilli.tui.jobs import Jobs
 from lapilli.tui.pages.base import Page
@@ -36,7 +37,7 @@ if TYPE_CHECKING:
 PAGES = ("datasets", "thickness", "eruption", "runout", "results", "runs")
 WIDE = 140
 _POLL_SECONDS = 0.3
-_DRAWN_WITH = ("lapilli.tui.run_panels", "lapilli.tui.scores", "lapilli.charts.runout.run")
+_DRAWN_WITH = ("lapilli.tui.run_panels", "lapilli.tui.scores")
 
 
 class Workbench(TypeAheadApp[Path | None]):
@@ -154,7 +155,8 @@ class Workbench(TypeAheadApp[Path | None]):
     async def _prepare(self) -> None:
         """While no key is pressed, do what would otherwise delay each page's first showing."""
         loop = asyncio.get_running_loop()
-        for module in _DRAWN_WITH:
+        used = {module_of("charts", run.command) for run in self.jobs.finished(*COMMANDS)}
+        for module in (*_DRAWN_WITH, *sorted(used)):
             await self.idle()
             await loop.run_in_executor(LOADING, import_module, module)
         for name in PAGES:

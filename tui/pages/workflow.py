@@ -50,7 +50,7 @@ class WorkflowPage(PageWithRun):
 
     def prepare(self) -> None:
         if self._current is None:
-            self.draft.review()
+            self.form.review()
 
     def enter(self) -> None:
         if self._current is None:
@@ -86,7 +86,11 @@ class WorkflowPage(PageWithRun):
         keys += [("← →", "open the other forms"), ("1", "adds your files")]
         self.view.say(advice(f"No result of {self.draft.command} yet.", *keys))
 
+    def _count_finished(self) -> int:
+        return sum(run.status == "done" for run in self.bench.jobs.runs)
+
     def review(self) -> None:
+        self._finished = self._count_finished()
         self.form.review()
         self._show_command()
         self.on_listing_moved()
@@ -103,10 +107,8 @@ class WorkflowPage(PageWithRun):
     def catch_up(self) -> None:
         super().catch_up()
         # A run that has just ended may be what the form was waiting for.
-        if self._finished != (finished := sum(run.status == "done" for run in self.bench.jobs.runs)):
-            self._finished = finished
-            if not self.draft.faults:
-                self.review()
+        if self._finished != self._count_finished() and not self.draft.faults:
+            self.review()
 
     def on_listing_moved(self) -> None:
         self._hint.update(Content(plain(self.form.row_help)), layout=False)
