@@ -123,7 +123,7 @@ def _settle(screen: Terminal, process: psutil.Process, began: float) -> tuple[fl
             if screen.read(0.01):
                 last, busy = time.perf_counter(), True
             peak = max(peak, process.memory_info().rss)
-        busy |= sum(process.cpu_times()[:2]) - before > _QUIET_SECONDS / 5
+        busy |= last == began or sum(process.cpu_times()[:2]) - before > _QUIET_SECONDS / 10
         if time.perf_counter() - began > 120:
             raise TimeoutError("The TUI never fell idle.")
     return last - began, peak / 1e9
