@@ -27,7 +27,7 @@ def compute(settings: RunoutRun, job: Job) -> dict[str, Any]:
     if settings.base:
         from lapilli.cli.runout import scenario
 
-        base = scenario.open_base(settings.base, settings.dem)
+        base = scenario.open_base(settings.base, settings.dem, job)
         scenario.note_other_fall(settings.fall, base, job)
     inputs = read_inputs(settings, job)
     ensemble = run_ensemble(

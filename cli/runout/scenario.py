@@ -17,12 +17,18 @@ from lapilli.datasets.rasters import read_grid, read_on_grid
 from lapilli.datasets.runs import Run
 
 
-def open_base(folder: str, dem: str) -> Run:
+def open_base(folder: str, dem: str, job: Job) -> Run:
     base = Run.finished(folder, "runout run", "runout calibrate", setting="base")
     own, other = read_grid(dem, "dem"), read_grid(base.folder / "frequency.tif", "base")
     if own.shape != other.shape or not np.allclose(own.bounds, other.bounds, rtol=0, atol=own.step_x / 100):
         raise InputError(
             f"{base.name} is on another grid, so its cells cannot be compared. Use its DEM.", "base"
+        )
+    if base.record.get("versions", {}).get("lapilli") != job.recording.record["versions"]["lapilli"]:
+        raise InputError(
+            f"{base.name} was made by another version of lapilli, whose model may differ. "
+            "Repeat it with `lapilli runs rerun`, and use that as the base.",
+            "base",
         )
     return base
 

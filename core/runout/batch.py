@@ -47,10 +47,10 @@ class TooManySteps(Exception):
     """A batch was given up, whole, because it passed the steps that its order allowed."""
 
 
-def _pools(room: int) -> tuple[Records, NDArray[np.int64], NDArray[np.int32], Records]:
+def _pools(room: int) -> tuple[Records, NDArray[np.int64], Records, Records]:
     """Zeroed arrays take memory only where they are written."""
     cells, totals = np.zeros(room, layout.CELL), np.zeros((room, 4), np.int64)
-    return cells, totals, np.empty(room, np.int32), np.empty((2, room // 16), layout.AGENT)
+    return cells, totals, np.empty(room, layout.ARRIVAL), np.empty((2, room // 16), layout.AGENT)
 
 
 @contextmanager
@@ -59,12 +59,12 @@ def _scratch(site: Site, room: int, flows: Records) -> Iterator[Scratch]:
     pools = _spare.__dict__.pop("pools", None)
     if pools is None or len(pools[0]) != room:
         pools = _pools(room)
-    cells, totals, touched, agents = pools
+    cells, totals, arrivals, agents = pools
     scratch = Scratch(
         np.zeros([-(-size // PAGE_SIDE) for size in site.terrain.ground.shape], np.int32),
         cells,
         totals,
-        touched,
+        arrivals,
         agents,
         flows=flows[0],
         visits=np.empty(room if site.terrain.watched.size else SQUAD, layout.VISIT),

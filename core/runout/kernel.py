@@ -16,6 +16,7 @@ from numpy.typing import NDArray
 
 from lapilli.core.runout.layout import (
     AHEAD,
+    ARRIVALS,
     BINS_PER_TANGENT,
     DEPOSIT_LEAST,
     DEPOSIT_RANGE,
@@ -32,7 +33,6 @@ from lapilli.core.runout.layout import (
     SLOPE_BINS,
     SQUAD,
     STEPS,
-    TOUCHED,
     VISITS,
     WAITING,
     WAYS,
@@ -363,15 +363,21 @@ def travel(
 def arrive(terrain: Terrain, rules: Rules, scratch: Scratch, agent: Record, run: int, key: np.uint64) -> None:
     """Keep the books when a source's flow first reaches a cell in a run."""
     cell, flow, counts = scratch.cells[agent.slot], scratch.flows[agent.source], scratch.counts
-    if cell.visitors == 0:
+    earlier = cell.arrival
+    while earlier:
+        if scratch.arrivals[earlier - 1].source == agent.source:
+            return
+        earlier = scratch.arrivals[earlier - 1].earlier
+    if cell.arrival == 0:
         if scratch.totals[agent.slot, 0] == 0:
             survey(terrain, rules, cell, agent.row, agent.column)
         cell.cover = (
             0.0 if cell.cover == _STRIPPED else cover_at(terrain, rules, key, agent.row, agent.column)
         )
-        scratch.touched[counts[TOUCHED]] = agent.slot
-        counts[TOUCHED] += 1
-    cell.visitors |= 1 << (agent.source & 31)
+    arrival = scratch.arrivals[counts[ARRIVALS]]
+    arrival.slot, arrival.source, arrival.earlier = agent.slot, agent.source, cell.arrival
+    counts[ARRIVALS] += 1
+    cell.arrival = counts[ARRIVALS]
     flow.cells += 1
     x, y = agent.column * terrain.cell_width, agent.row * terrain.cell_height
     reach_toe(flow, x, y, at(terrain.ground, agent.row, agent.column))
@@ -403,8 +409,9 @@ def advance(
     """One step of a squad of agents."""
     count, weights = 0, scratch.weights
     for index, agent in enumerate(squad):
-        new = ~scratch.cells[agent.slot].visitors >> (agent.source & 31) & 1
-        count = offer(scratch, count, 0.0, index, _STAY, False, new == 1)
+        cell = scratch.cells[agent.slot]
+        maybe_new = (cell.arrival == 0) | (cell.source != agent.source)
+        count = offer(scratch, count, 0.0, index, _STAY, False, maybe_new)
     for share in scratch.shares[:count]:
         arrive(terrain, rules, scratch, squad[share.agent], run, key)
     for agent in squad:
@@ -429,6 +436,7 @@ def has_room(scratch: Scratch) -> bool:
     return (
         ((counts[PAGES] + SQUAD * WAYS) * PAGE_CELLS <= len(scratch.cells))
         & (counts[WAITING] + SQUAD * WAYS < scratch.agents.shape[1])
+        & (counts[ARRIVALS] + SQUAD <= len(scratch.arrivals))
         & (counts[VISITS] + SQUAD <= len(scratch.visits))
     )
 
@@ -459,9 +467,10 @@ def close_run(scratch: Scratch, first_visit: int) -> None:
     for index in range(first_visit, scratch.counts[VISITS]):
         visit = scratch.visits[index]
         visit.depth = scratch.cells[slot_of(scratch, visit.row, visit.column)].peak
-    for index in range(scratch.counts[TOUCHED]):
-        slot = np.uint32(scratch.touched[index])
-        cell, totals = scratch.cells[slot], scratch.totals[slot]
+    for arrival in scratch.arrivals[: scratch.counts[ARRIVALS]]:
+        if arrival.earlier:
+            continue
+        cell, totals = scratch.cells[arrival.slot], scratch.totals[arrival.slot]
         raised, lowered = greater(cell.change, 0.0), greater(-cell.change, 0.0)
         totals[0] += 1
         totals[1] += int(cell.peak / QUANTUM + 0.5)
@@ -470,8 +479,8 @@ def close_run(scratch: Scratch, first_visit: int) -> None:
         scratch.flows[cell.source].deposit += raised
         scratch.flows[cell.source].scour += lowered
         cell.change = cell.cover = cell.peak = 0
-        cell.visitors = 0
-    scratch.counts[TOUCHED] = 0
+        cell.arrival = 0
+    scratch.counts[ARRIVALS] = 0
 
 
 @_rule
@@ -535,7 +544,7 @@ def simulate_runs(
         run, first_visit = first_run + index, scratch.counts[VISITS]
         key = scramble(scramble(np.uint64(seed), 1), run)
         own = Scratch(
-            scratch.pages, scratch.cells, scratch.totals, scratch.touched, scratch.agents, flows[index],
+            scratch.pages, scratch.cells, scratch.totals, scratch.arrivals, scratch.agents, flows[index],
             scratch.visits, scratch.weights, scratch.shares, scratch.counts,
         )  # fmt: skip
         allowed = most_steps * (index + _RUNS_OF_GRACE)

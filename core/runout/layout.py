@@ -22,8 +22,10 @@ SHARE = np.dtype([("depth", "f8"), ("agent", "u4"), ("way", "u2"), ("forced", "u
 CELL = np.dtype(
     [("change", "f8")]
     + [(name, "f4") for name in ("cover", "peak", "pull_x", "pull_y", "fall_x", "fall_y")]
-    + [(name, "u4") for name in ("slope_bin", "agent", "source", "visitors")]
+    + [(name, "u4") for name in ("slope_bin", "agent", "source", "arrival")]
 )
+ARRIVAL = np.dtype([("slot", "u4"), ("source", "u4"), ("earlier", "u4")])
+"""A source's first coming to a cell in a run. A cell names its latest, counted from 1, and each the one before."""
 RELEASE = np.dtype([("row", "i4"), ("column", "i4"), ("source", "i4"), ("depth", "f4")])
 VISIT = np.dtype([("run", "i4"), ("row", "i4"), ("column", "i4"), ("source", "i4"), ("depth", "f4")])
 FLOW = np.dtype(
@@ -48,7 +50,7 @@ WAYS = 6
 """Ahead, 45 degrees to either side, 90 degrees to either side, and staying behind."""
 
 DONE, OUT_OF_ROOM, OUT_OF_STEPS = range(3)
-PAGES, WAITING, TOUCHED, VISITS, STEPS = range(5)
+PAGES, WAITING, ARRIVALS, VISITS, STEPS = range(5)
 """Places in `Scratch.counts`."""
 
 
@@ -94,7 +96,7 @@ class Scratch(NamedTuple):
     cells: Records
     totals: NDArray[np.int64]
     """For each slot: the runs that reached it, and its summed peak depth, deposit and scour."""
-    touched: NDArray[np.int32]
+    arrivals: Records
     agents: Records
     flows: Records
     visits: Records

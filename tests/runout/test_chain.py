@@ -1,5 +1,6 @@
 """Cover, scenarios, screening and exposure."""
 
+import json
 from pathlib import Path
 
 import numpy as np
@@ -134,3 +135,12 @@ def test_exposure_counts_match_a_plain_loop():
             source: len(set(hits["run"][hits["source"] == source])) for source in set(hits["source"])
         }
         assert dict(exposure.responsible()[asset]) == by_source
+
+
+def test_a_base_from_another_version_is_refused(lapilli, valley):
+    lapilli(*valley.run, "--out", "base")
+    record = json.loads(Path("base/run.json").read_text())
+    record["versions"]["lapilli"] = "0.0.1"
+    Path("base/run.json").write_text(json.dumps(record))
+    outcome = lapilli("runout", "run", "--base", "base", "--fall", 0.1)
+    assert outcome.code == 2 and "another version" in outcome.err

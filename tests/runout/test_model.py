@@ -221,3 +221,11 @@ def test_the_limit_on_spawns_holds_and_favours_neither_side():
     near = [result.raster(result.frequency)[3:5].sum() for result in (alone, one, free)]
     assert near[0] < near[1] < near[2]
     assert np.average(one.cells % 61, weights=one.frequency) == pytest.approx(30, abs=0.3)
+
+
+def test_many_sources_in_one_gully_are_all_told_apart(valley):
+    def area_of_the_upper(others):
+        cells = [12 * 80 + 20, *(5 * 80 + 41 + column for column in range(others)), 32 * 80 + 20]
+        return simulate(site_on(valley.dem.values, cells, 3.0), runs=5).by_source()["area_m2"][0]
+
+    assert area_of_the_upper(31) == area_of_the_upper(30) > 2000
