@@ -144,7 +144,8 @@ def large() -> None:
         run = lapilli(
             "runout", "run", "--dem", "10000.tif", "--sources", "sources.gpkg", "--json", cwd=folder
         )
-        figure = f"{run.peak_gb:.2f} GB, {run.seconds:.0f} s, {run.summary['ever_reached_m2'] / 25e6:.1f} million cells reached"
+        reached = run.summary["ever_reached_m2"] / 25e6
+        figure = f"{run.peak_gb:.2f} GB, {run.seconds:.0f} s, {reached:.1f} million cells reached"
         report("100 runs from 1,000 sources on 10,000 x 10,000 synthetic cells", figure, "3 GB")
 
         for side, grid in grids.items():

@@ -218,7 +218,10 @@ class _Search(Settings):
     fix: Names = Field([], description="Hold a parameter: NAME=VALUE, or NAME for its starting value.")
     bound: Names = Field([], description="Search a parameter within NAME=LOW:HIGH.")
     trials: Annotated[int | None, Advanced()] = Field(
-        None, ge=1, le=100_000, description="Sets to try. By default about 500, or 2,800 for a small event."
+        None,
+        ge=1,
+        le=100_000,
+        description="Sets for CMA-ES to try: 630 by default, more for a small event. A survey and checks add some.",
     )
     folds: Annotated[int, Advanced()] = Field(
         6,

@@ -26,6 +26,7 @@ _CHECK_RUNS, _FINAL_RUNS = 50, 210
 _CHEAP_STEPS = 8_000
 _CHEAP_SEARCHES = 4
 _GENERATIONS, _FOLD_GENERATIONS, _CHEAP_GENERATIONS = 45, 36, 60
+_BRIEF_TRIALS = 150
 _COST_LIMIT = 1.5
 _PROFILE = np.linspace(0, 1, 7)
 _PILOT, _SEARCH, _FINAL, _FRESH = range(4)
@@ -133,14 +134,13 @@ class _Calibrator:
             for search, attempts in asked:
                 search.tell(list(islice(trials, len(attempts))))
 
-    def final(self, view: int, searches: list[Search]) -> Trial:
+    def final(self, view: int, searches: list[Search], runs: int) -> Trial:
         """The best of a view's finalists and the starting set, on more runs and new random numbers."""
         own = [search for search in searches if search.view == view]
         sets = [
             self.space.start,
             *(chosen for search in own for chosen in search.finalists(2 if view else 7)),
         ]
-        runs = _CHECK_RUNS if view else _FINAL_RUNS
         shared = view, seed_for(self.seed, _FINAL), runs, 2 * own[0].most_steps
         return max(self.run("final", [Attempt(chosen, *shared) for chosen in dict.fromkeys(sets)]), key=merit)
 
@@ -197,12 +197,17 @@ def calibrate(
     searches = work.plan(pilot, trials)
     work.total = sum(search.size + 8 for search in searches) + len(_PROFILE) * len(space.bounds)
     work.search(searches)
-    best, *fits = (work.final(view, searches) for view in range(len(case.views)))
-    pinned = work.profile(best, searches[0].runs[1])
+    # A short search is a quick look, and its checks should not outlast it.
+    brief = trials is not None and trials < _BRIEF_TRIALS
+    final_runs = _CHECK_RUNS if brief else _FINAL_RUNS
+    best, *fits = (
+        work.final(view, searches, _CHECK_RUNS if view else final_runs) for view in range(len(case.views))
+    )
+    pinned = work.profile(best, searches[0].runs[0 if brief else 1])
 
     fresh = seed_for(seed, _FRESH)
     sets = [space.start, *(fit.attempt.parameters for fit in fits)]
-    start, *tests = work.run("held out", [Attempt(chosen, 0, fresh, _FINAL_RUNS) for chosen in sets])
+    start, *tests = work.run("held out", [Attempt(chosen, 0, fresh, final_runs) for chosen in sets])
     unseen = [~chosen for _, chosen in case.views[1:]]
     tallies = [test.tally * flows[:, None] for test, flows in zip(tests, unseen, strict=True)]
     held_out, flows = (
