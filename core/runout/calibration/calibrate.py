@@ -24,12 +24,13 @@ from lapilli.core.work import SERIAL, Progress, Runner, quiet
 _SEARCH_RUNS, _FOLD_RUNS, _CHEAP_RUNS = (10, 30, 50), (10, 10, 30), (10, 30, 90)
 _CHECK_RUNS, _FINAL_RUNS = 50, 210
 _CHEAP_STEPS = 8_000
-_CHEAP_SEARCHES = 4
+_CHEAP_SEARCHES = 6
+_POLISH_RUNS, _POLISH_GENERATIONS, _POLISH_SPREAD = (90, 210), 30, 0.07
 _GENERATIONS, _FOLD_GENERATIONS, _CHEAP_GENERATIONS = 45, 36, 60
 _BRIEF_TRIALS = 150
 _COST_LIMIT = 1.5
 _PROFILE = np.linspace(0, 1, 7)
-_PILOT, _SEARCH, _FINAL, _FRESH = range(4)
+_PILOT, _SEARCH, _FINAL, _FRESH, _POLISH = range(5)
 
 
 @dataclass(frozen=True)
@@ -144,6 +145,14 @@ class _Calibrator:
         shared = view, seed_for(self.seed, _FINAL), runs, 2 * own[0].most_steps
         return max(self.run("final", [Attempt(chosen, *shared) for chosen in dict.fromkeys(sets)]), key=merit)
 
+    def polish(self, rivals: list[Search]) -> Search:
+        """One more search, close around the best of several and with more runs."""
+        best, seed = self.final(0, rivals, _FINAL_RUNS), seed_for(self.seed, _POLISH)
+        search = Search(self.space, 0, seed, _POLISH_RUNS, rivals[0].most_steps, _POLISH_GENERATIONS)
+        search.begin_at(self.space.point(best.attempt.parameters), _POLISH_SPREAD)
+        self.search([search])
+        return search
+
     def profile(self, best: Trial, runs: int) -> list[Constraint]:
         """Sweep each parameter alone, and add the search's own near-best sets, in which they vary together."""
         centre, attempt = self.space.point(best.attempt.parameters), best.attempt._replace(runs=runs)
@@ -196,7 +205,11 @@ def calibrate(
     [pilot] = work.run("start", [Attempt(space.start, 0, seed_for(seed, _PILOT), _CHECK_RUNS)])
     searches = work.plan(pilot, trials)
     work.total = sum(search.size + 8 for search in searches) + len(_PROFILE) * len(space.bounds)
+    several = sum(search.view == 0 for search in searches) > 1
+    work.total += several * _POLISH_GENERATIONS * POPULATION
     work.search(searches)
+    if several:
+        searches = [work.polish(searches), *(search for search in searches if search.view)]
     # A short search is a quick look, and its checks should not outlast it.
     brief = trials is not None and trials < _BRIEF_TRIALS
     final_runs = _CHECK_RUNS if brief else _FINAL_RUNS

@@ -56,6 +56,13 @@ class Search:
     def _survey_generations(self) -> int:
         return math.ceil(self.generations / _GENERATIONS_PER_SURVEYED)
 
+    def begin_at(self, point: Floats, spread: float) -> None:
+        """Start CMA-ES. Called before the first `ask`, it takes the place of the survey."""
+        # CMA-ES needs two dimensions; a spare one is ignored.
+        point = np.resize(point, max(len(point), 2))
+        bounds = np.tile([0.0, 1.0], (len(point), 1))
+        self._optimiser = CMA(point, spread, bounds=bounds, seed=self.seed, population_size=POPULATION)
+
     def ask(self) -> list[Attempt]:
         """The next generation, or nothing at the end. Its sets share their random numbers, to compare fairly."""
         if self._optimiser is None:
@@ -70,8 +77,7 @@ class Search:
 
     def _survey(self) -> list[Floats]:
         """The starting set and a Latin hypercube. Good sets lie in separate valleys, which CMA-ES seldom leaves."""
-        # CMA-ES needs two dimensions; a spare one is ignored.
-        start = np.resize(self.space.point(self.space.start), max(len(self.space.bounds), 2))
+        start = self.space.point(self.space.start)
         count = self._survey_generations * POPULATION - 1
         strata = np.tile((np.arange(count)[:, None] + 0.5) / count, len(start))
         return [start, *np.random.default_rng(self.seed).permuted(strata, axis=0)]
@@ -81,10 +87,7 @@ class Search:
         losses = [min(-merit(trial), 1e9) for trial in trials]
         if self._optimiser is None:
             centre = np.mean(np.array(self._points)[np.argsort(losses, kind="stable")[:_PARENTS]], axis=0)
-            bounds = np.tile([0.0, 1.0], (len(centre), 1))
-            self._optimiser = CMA(
-                centre, _FIRST_SPREAD, bounds=bounds, seed=self.seed, population_size=POPULATION
-            )
+            self.begin_at(centre, _FIRST_SPREAD)
             return
         self._optimiser.tell(list(zip(self._points, losses, strict=True)))
         scores = [trial.score for trial in trials if trial.verdict != TOO_COSTLY]
