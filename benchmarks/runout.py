@@ -95,7 +95,7 @@ def defaults() -> None:
         against_saga(folder, "default", 1000, 3, "2x")
 
 
-def calibration() -> None:
+def olivares_calibration() -> None:
     with scratch() as folder:
         fit = lapilli("runout", "calibrate", *olivares(), "--out", "fit", "--json", cwd=folder)
         report("Calibrated CSI, Olivares", f"{fit.summary['global']['csi']:.3f}", "0.56")
@@ -103,9 +103,16 @@ def calibration() -> None:
         report("Calibrating Olivares, held-out fits included", f"{fit.seconds:.0f} s", "60 s")
         against_saga(folder, "calibrated", 5000, 1, "10x", "--params", "fit/params.toml")
 
-        fit = lapilli("runout", "calibrate", *cascades(), "--json", cwd=folder)
+
+def cascades_calibration() -> None:
+    with scratch() as folder:
+        fits = [
+            lapilli("runout", "calibrate", *cascades(), "--seed", seed, "--json", cwd=folder)
+            for seed in range(3)
+        ]
+        scores = ", ".join(f"{fit.summary['global']['csi']:.3f}" for fit in fits)
         report(
-            "Calibrated CSI, Cascades", f"{fit.summary['global']['csi']:.3f}, in {fit.seconds:.0f} s", "0.70"
+            "Calibrated CSI, Cascades, seeds 0, 1 and 2", f"{scores}; {fits[0].seconds:.0f} s each", "0.70"
         )
         change = real_data() / "cascades/DEM_of_Difference.asc"
         summary = lapilli(
@@ -164,4 +171,4 @@ def large() -> None:
 
 
 if __name__ == "__main__":
-    main([defaults, calibration, large])
+    main([defaults, olivares_calibration, cascades_calibration, large])

@@ -1,3 +1,4 @@
+from itertools import groupby
 from pathlib import Path
 
 import numpy as np
@@ -136,3 +137,12 @@ def test_costly_sets_get_no_score_and_hopeless_ones_stop_early(valley):
     hopeless = try_parameters(case, attempt._replace(least_score=0.99))
     assert (hopeless.verdict, hopeless.runs) == (HOPELESS, 10)
     assert try_parameters(case, attempt._replace(least_score=0)).score == try_parameters(case, attempt).score
+
+
+def test_a_small_event_gets_several_searches_and_a_closer_look(valley, monkeypatch):
+    for name, value in {"_CHEAP_GENERATIONS": 2, "_POLISH_GENERATIONS": 2, "_FINAL_RUNS": 30}.items():
+        monkeypatch.setattr(f"lapilli.core.runout.calibration.calibrate.{name}", value)
+    found = calibrate(*problem(valley), folds=0)
+    stages = [stage for stage, _ in groupby(stage for stage, _ in found.trials)]
+    assert stages == ["start", "search", "final", "search", "final", "profile"]
+    assert max(trial.score for stage, trial in found.trials if stage == "final") >= found.start.score - 0.05

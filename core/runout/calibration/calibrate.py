@@ -13,7 +13,7 @@ from lapilli.core.runout.calibration.diagnosis import AS_GOOD, Constraint, const
 from lapilli.core.runout.calibration.evidence import Chosen, Evidence, Objective
 from lapilli.core.runout.calibration.search import POPULATION, Search, merit, seed_for
 from lapilli.core.runout.calibration.space import Space
-from lapilli.core.runout.calibration.trials import SCORED, Attempt, Case, Ledger, Trial
+from lapilli.core.runout.calibration.trials import GLANCE, SCORED, Attempt, Case, Ledger, Trial
 from lapilli.core.runout.curves import Curves
 from lapilli.core.runout.parameters import Parameters
 from lapilli.core.runout.site import Site
@@ -21,12 +21,12 @@ from lapilli.core.runout.sources import MappedSources
 from lapilli.core.work import SERIAL, Progress, Runner, quiet
 
 # With these counts, "above 5 %" falls midway between two numbers of runs, so few runs do not bias the map.
-_SEARCH_RUNS, _FOLD_RUNS, _CHEAP_RUNS = (10, 30, 50), (10, 10, 30), (10, 30, 90)
-_CHECK_RUNS, _FINAL_RUNS = 50, 210
+_SEARCH_RUNS, _FOLD_RUNS, _CHEAP_RUNS = (10, 30, 50), (10, 10, 30), (10, 30, 50)
+_PROFILE_RUNS, _CHECK_RUNS, _FINAL_RUNS = 30, 50, 210
 _CHEAP_STEPS = 8_000
-_CHEAP_SEARCHES = 6
-_POLISH_RUNS, _POLISH_GENERATIONS, _POLISH_SPREAD = (90, 210), 30, 0.07
-_GENERATIONS, _FOLD_GENERATIONS, _CHEAP_GENERATIONS = 45, 36, 60
+_CHEAP_SEARCHES = 8
+_POLISHED, _POLISH_RUNS, _POLISH_GENERATIONS, _POLISH_SPREAD = 3, (90,), 40, 0.08
+_GENERATIONS, _FOLD_GENERATIONS, _CHEAP_GENERATIONS = 45, 36, 45
 _BRIEF_TRIALS = 150
 _COST_LIMIT = 1.5
 _PROFILE = np.linspace(0, 1, 7)
@@ -145,13 +145,18 @@ class _Calibrator:
         shared = view, seed_for(self.seed, _FINAL), runs, 2 * own[0].most_steps
         return max(self.run("final", [Attempt(chosen, *shared) for chosen in dict.fromkeys(sets)]), key=merit)
 
-    def polish(self, rivals: list[Search]) -> Search:
-        """One more search, close around the best of several and with more runs."""
-        best, seed = self.final(0, rivals, _FINAL_RUNS), seed_for(self.seed, _POLISH)
-        search = Search(self.space, 0, seed, _POLISH_RUNS, rivals[0].most_steps, _POLISH_GENERATIONS)
-        search.begin_at(self.space.point(best.attempt.parameters), _POLISH_SPREAD)
-        self.search([search])
-        return search
+    def polish(self, rivals: list[Search]) -> list[Search]:
+        """Search again, with more runs, close around where the best few of several searches ended."""
+        ends = sorted((self.final(0, [rival], _FINAL_RUNS) for rival in rivals), key=merit, reverse=True)
+        searches = []
+        for number, end in enumerate(ends[:_POLISHED]):
+            seed = seed_for(self.seed, _POLISH, number)
+            searches.append(
+                Search(self.space, 0, seed, _POLISH_RUNS, rivals[0].most_steps, _POLISH_GENERATIONS)
+            )
+            searches[-1].begin_at(self.space.point(end.attempt.parameters), _POLISH_SPREAD)
+        self.search(searches)
+        return searches
 
     def profile(self, best: Trial, runs: int) -> list[Constraint]:
         """Sweep each parameter alone, and add the search's own near-best sets, in which they vary together."""
@@ -206,17 +211,19 @@ def calibrate(
     searches = work.plan(pilot, trials)
     work.total = sum(search.size + 8 for search in searches) + len(_PROFILE) * len(space.bounds)
     several = sum(search.view == 0 for search in searches) > 1
-    work.total += several * _POLISH_GENERATIONS * POPULATION
+    work.total += several * _POLISHED * _POLISH_GENERATIONS * POPULATION
     work.search(searches)
     if several:
-        searches = [work.polish(searches), *(search for search in searches if search.view)]
+        searches = work.polish([search for search in searches if not search.view]) + [
+            search for search in searches if search.view
+        ]
     # A short search is a quick look, and its checks should not outlast it.
     brief = trials is not None and trials < _BRIEF_TRIALS
     final_runs = _CHECK_RUNS if brief else _FINAL_RUNS
     best, *fits = (
         work.final(view, searches, _CHECK_RUNS if view else final_runs) for view in range(len(case.views))
     )
-    pinned = work.profile(best, searches[0].runs[0 if brief else 1])
+    pinned = work.profile(best, GLANCE if brief else _PROFILE_RUNS)
 
     fresh = seed_for(seed, _FRESH)
     sets = [space.start, *(fit.attempt.parameters for fit in fits)]
