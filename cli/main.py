@@ -8,6 +8,8 @@ import sys
 from typing import NoReturn
 
 _INTERRUPTED = 130
+ONE_THREAD = dict.fromkeys(("OPENBLAS_NUM_THREADS", "OMP_NUM_THREADS", "MKL_NUM_THREADS"), "1")
+"""Threads inside the linear algebra would compete with `--workers`, and their number changes the last digits."""
 
 
 def _leave_interrupted(*_: object) -> NoReturn:
@@ -23,9 +25,7 @@ def _raise_interrupt(*_: object) -> NoReturn:
 
 def main() -> None:
     signal.signal(signal.SIGINT, _raise_interrupt)
-    # Work is shared out by `--workers`; a second pool inside the linear algebra would only compete with it.
-    for variable in ("OPENBLAS_NUM_THREADS", "OMP_NUM_THREADS", "MKL_NUM_THREADS"):
-        os.environ.setdefault(variable, "1")
+    os.environ.update(ONE_THREAD)
     if isinstance(sys.stdout, io.TextIOWrapper) and sys.stdout.errors == "strict":
         # A name that the console's encoding lacks must not cost the result.
         sys.stdout.reconfigure(errors="backslashreplace")

@@ -7,7 +7,10 @@ import pytest
 from hypothesis import settings
 
 from lapilli.cli.commands import invoke
+from lapilli.cli.main import ONE_THREAD
 
+# As the entry point does, before NumPy is imported.
+os.environ.update(ONE_THREAD)
 settings.register_profile("quick", max_examples=25, deadline=None, derandomize=True, database=None)
 settings.load_profile("quick")
 
