@@ -13,7 +13,7 @@ class Grid:
     """A north-up raster grid. Row 0 is in the north, and `west` and `north` are outer edges.
 
     Positions and steps are in the units of the CRS, so results are written on the grid they came from.
-    Lengths on the ground (`cell_width`, `cell_height`, `to_metres`) are always metres.
+    Lengths on the ground (`cell_width`, `cell_height`) are always metres.
 
     >>> grid = Grid(rows=2, columns=3, west=100.0, north=50.0, step_x=10.0, step_y=5.0)
     >>> [float(value) for value in grid.centres(1, 2)], grid.cell_area
@@ -71,10 +71,6 @@ class Grid:
     def contains(self, x: ArrayLike, y: ArrayLike) -> NDArray[np.bool_]:
         row, column = self.position(x, y)
         return (row >= 0) & (row < self.rows) & (column >= 0) & (column < self.columns)
-
-    def to_metres(self, x: ArrayLike, y: ArrayLike) -> tuple[Floats, Floats]:
-        """Map coordinates scaled so that their differences are metres on the ground."""
-        return np.asarray(x, dtype=float) * self.metres_per_x, np.asarray(y, dtype=float) * self.metres_per_y
 
     def window(self, rows: slice, columns: slice) -> "Grid":
         """The grid of `array[rows, columns]`."""

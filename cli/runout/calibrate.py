@@ -17,7 +17,6 @@ from lapilli.core.runout.calibration.diagnosis import trade_off
 from lapilli.core.runout.calibration.evidence import DEPOSIT, SCOUR, Evidence, Objective
 from lapilli.core.runout.calibration.space import Space
 from lapilli.core.runout.calibration.trials import SCORED, TOO_COSTLY, VERDICTS, Trial
-from lapilli.core.runout.ensemble import Ensemble
 from lapilli.datasets.files import write_csv
 from lapilli.datasets.lengths import metres_per_value
 from lapilli.datasets.rasters import read_on_grid
@@ -52,7 +51,8 @@ def compute(settings: RunoutCalibrate, job: Job) -> dict[str, Any]:
         checkpoint=lambda state: every(lambda: job.save_checkpoint("trials", {"rows": state()})),
     )
     ensemble = run_ensemble(inputs, found.best, settings.runs, found.fresh_seed, settings.threshold, job)
-    tally = _tally(ensemble, evidence)
+    area = inputs.site.grid.cell_area
+    tally = evidence.tally(ensemble.cells, ensemble.frequency, ensemble.scour * area, ensemble.deposit * area)
     if not evidence.confusion(tally).tpr:
         raise InputError(
             "Even the best set of parameters reaches no footprint, so nothing was fitted. "
@@ -132,14 +132,6 @@ def _measured(settings: RunoutCalibrate, inputs: Inputs, evidence: Evidence) -> 
         math.nan if volume is None else volume for volume in (settings.scour_volume, settings.deposit_volume)
     ]
     return None if np.isnan(given).all() else np.array([given])
-
-
-def _tally(ensemble: Ensemble, evidence: Evidence) -> Floats:
-    area = ensemble.site.grid.cell_area
-    volumes = (
-        evidence.sum_by_flow(ensemble.cells, depths * area) for depths in (ensemble.scour, ensemble.deposit)
-    )
-    return np.column_stack([evidence.count(ensemble.cells, ensemble.frequency), *volumes])
 
 
 def _volumes(measured: Floats | None, tally: Floats) -> dict[str, Any] | None:

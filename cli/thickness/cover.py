@@ -69,8 +69,6 @@ class Cover:
     q95: Values
     support: Values
     unit: str
-    correlation_length_m: float | None
-    """None if the survey had no coordinates."""
 
 
 def cover_on_dem(run: Run, dem: str, job: Job) -> Cover:
@@ -83,4 +81,4 @@ def cover_on_dem(run: Run, dem: str, job: Job) -> Cover:
         for array, name in zip(arrays, Prediction._fields, strict=True):
             array[top : top + TILE, left : left + TILE] = blocks[name]
     thickness, q05, q95, support = arrays
-    return Cover(thickness, q05, q95, support, trained.unit, run.summary.get("correlation_length_m"))
+    return Cover(thickness, q05, q95, support, trained.unit)

@@ -14,7 +14,6 @@ from lapilli.core.thickness.members import PAPER, SINGLE, Members, Prepared
 from lapilli.core.thickness.sites import Recipe
 
 BLEND = "blend"
-COMBINED = (*SCHEMES, BLEND)
 _FOLDS = 5
 _MOST_HELD_OUT = 3000
 _TREES = 50

@@ -140,7 +140,7 @@ def test_costly_sets_get_no_score_and_hopeless_ones_stop_early(valley):
 
 
 def test_a_small_event_gets_several_searches_and_a_closer_look(valley, monkeypatch):
-    for name, value in {"_CHEAP_GENERATIONS": 2, "_POLISH_GENERATIONS": 2, "_FINAL_RUNS": 30}.items():
+    for name, value in {"_GENERATIONS": 2, "_POLISH_GENERATIONS": 2, "_FINAL_RUNS": 30}.items():
         monkeypatch.setattr(f"lapilli.core.runout.calibration.calibrate.{name}", value)
     found = calibrate(*problem(valley), folds=0)
     stages = [stage for stage, _ in groupby(stage for stage, _ in found.trials)]

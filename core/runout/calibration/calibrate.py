@@ -21,12 +21,12 @@ from lapilli.core.runout.sources import MappedSources
 from lapilli.core.work import SERIAL, Progress, Runner, quiet
 
 # With these counts, "above 5 %" falls midway between two numbers of runs, so few runs do not bias the map.
-_SEARCH_RUNS, _FOLD_RUNS, _CHEAP_RUNS = (10, 30, 50), (10, 10, 30), (10, 30, 50)
+_SEARCH_RUNS, _FOLD_RUNS = (10, 30, 50), (10, 10, 30)
 _PROFILE_RUNS, _CHECK_RUNS, _FINAL_RUNS = 30, 50, 210
 _CHEAP_STEPS = 8_000
 _CHEAP_SEARCHES = 8
 _POLISHED, _POLISH_RUNS, _POLISH_GENERATIONS, _POLISH_SPREAD = 3, (90,), 40, 0.08
-_GENERATIONS, _FOLD_GENERATIONS, _CHEAP_GENERATIONS = 45, 36, 45
+_GENERATIONS, _FOLD_GENERATIONS = 45, 36
 _BRIEF_TRIALS = 150
 _COST_LIMIT = 1.5
 _PROFILE = np.linspace(0, 1, 7)
@@ -111,16 +111,14 @@ class _Calibrator:
             )
 
     def plan(self, start: Trial, trials: int | None) -> list[Search]:
-        """A small event is cheap, and its score jumps with single cells: it gets more runs and more searches."""
-        cheap = start.cost < _CHEAP_STEPS
-        count, runs = (_CHEAP_SEARCHES, _CHEAP_RUNS) if cheap else (1, _SEARCH_RUNS)
-        generations = _CHEAP_GENERATIONS if cheap else _GENERATIONS
+        """A small event is cheap, and its score jumps with single cells: it gets several searches."""
+        count, generations = _CHEAP_SEARCHES if start.cost < _CHEAP_STEPS else 1, _GENERATIONS
         if trials:
             count = min(count, max(trials // (generations * POPULATION), 1))
             generations = math.ceil(trials / (count * POPULATION))
         limit = int(_COST_LIMIT * max(start.cost, 2 * self.case.evidence.areas[:, 1].sum(), _CHEAP_STEPS))
         shorter = math.ceil(generations * _FOLD_GENERATIONS / _GENERATIONS)
-        plans = [(0, runs, generations)] * count + [
+        plans = [(0, _SEARCH_RUNS, generations)] * count + [
             (view, _FOLD_RUNS, shorter) for view in range(1, len(self.case.views))
         ]
         return [
@@ -174,7 +172,6 @@ class _Calibrator:
         searched = [
             trial for stage, trial in self.trials if stage in ("search", "final") and trial.runs >= runs
         ]
-        good = [trial for trial in good if trial.verdict == SCORED]
         good += [trial for trial in searched if trial.score >= best.score - AS_GOOD]
         return constraints(self.space, [trial.attempt.parameters for trial in good])
 

@@ -60,6 +60,13 @@ class Evidence:
         zones = self.zones.ravel()[cells]
         return np.bincount(zones[zones >= 0] // 2, values[zones >= 0], len(self.areas)).astype(float)
 
+    def tally(
+        self, cells: Cells, frequency: Heights, scour: NDArray[np.floating], deposit: NDArray[np.floating]
+    ) -> Floats:
+        """A map's tally, from its frequency and its cubic metres at each of `cells`."""
+        volumes = (self.sum_by_flow(cells, part) for part in (scour, deposit))
+        return np.column_stack([self.count(cells, frequency).astype(float), *volumes])
+
     def confusion(self, tally: NDArray[np.number], chosen: Chosen | None = None) -> Confusion:
         chosen = self.every_flow if chosen is None else chosen
         (fp, tp), (free, reached) = tally[chosen, :SCOUR].sum(axis=0), self.areas[chosen].sum(axis=0)

@@ -61,10 +61,10 @@ def _tally(case: Case, site: Site, batches: list[Batch]) -> Floats:
     cells, place = np.unique(np.concatenate([batch.cells for batch in batches]), return_inverse=True)
     totals, runs = np.concatenate([batch.totals for batch in batches]), batches[-1].runs.stop
     reached, deposit, scour = (np.bincount(place, totals[:, column]) / runs for column in (0, 2, 3))
-    volumes = (
-        case.evidence.sum_by_flow(cells, part * QUANTUM * site.grid.cell_area) for part in (scour, deposit)
+    area = site.grid.cell_area
+    return case.evidence.tally(
+        cells, reached.astype(np.float32), scour * QUANTUM * area, deposit * QUANTUM * area
     )
-    return np.column_stack([case.evidence.count(cells, reached.astype(np.float32)).astype(float), *volumes])
 
 
 def try_parameters(case: Case, attempt: Attempt) -> Trial:
