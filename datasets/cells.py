@@ -14,12 +14,12 @@ from typing import Any
 from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
 from lapilli.core.errors import InputError, listing
+from lapilli.datasets.files import WORKBOOK_SUFFIXES
 from lapilli.datasets.layout import SAMPLE_ROWS, Layout, Row, filled, find_layout, is_value, is_word
 from lapilli.datasets.limits import require_memory
 from lapilli.datasets.numbers import meant_as_number
 from lapilli.datasets.packed import Middle, find_middle
 
-WORKBOOK_SUFFIXES = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
 MOST_BYTES = 1_000_000_000
 """The largest text file, or workbook once unpacked."""
 _MEMORY_PER_BYTE = 14

@@ -16,6 +16,7 @@ from typing import Any, TypeVar
 from lapilli.core.errors import InputError
 
 PART = "::"
+WORKBOOK_SUFFIXES = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
 Result = TypeVar("Result")
 _RETRIES = 40 if sys.platform == "win32" else 0
 

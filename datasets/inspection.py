@@ -11,9 +11,8 @@ import numpy as np
 
 from lapilli.core.errors import InputError, listing
 from lapilli.datasets import names
-from lapilli.datasets.cells import WORKBOOK_SUFFIXES
 from lapilli.datasets.columns import thickness_column
-from lapilli.datasets.files import PART, split_part
+from lapilli.datasets.files import PART, WORKBOOK_SUFFIXES, split_part
 from lapilli.datasets.project import KINDS
 from lapilli.datasets.roles import guess_roles, role_choices
 from lapilli.datasets.table_findings import Findings, examine_table, guess_table_kind

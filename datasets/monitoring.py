@@ -11,10 +11,9 @@ from lapilli.core.errors import InputError, listing
 from lapilli.core.eruption.alignment import Readings, align, known_at, span_of
 from lapilli.core.eruption.record import Monitoring, Times, time_of
 from lapilli.core.work import Note, no_note
-from lapilli.datasets.cells import WORKBOOK_SUFFIXES
 from lapilli.datasets.columns import timestamps
 from lapilli.datasets.eruption_catalogue import is_catalogue, read_catalogue
-from lapilli.datasets.files import PART, split_part
+from lapilli.datasets.files import PART, WORKBOOK_SUFFIXES, split_part
 from lapilli.datasets.limits import require_memory
 from lapilli.datasets.tables import Table, read_table, table_of
 from lapilli.settings.eruption import Preparation, Sources

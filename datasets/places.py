@@ -12,14 +12,14 @@ from lapilli.core.errors import InputError, listing
 from lapilli.core.grid import Grid
 from lapilli.core.work import Note
 from lapilli.datasets.crs import LONGITUDE_LATITUDE
-from lapilli.datasets.files import split_part
+from lapilli.datasets.files import WORKBOOK_SUFFIXES, split_part
 from lapilli.datasets.names import LENGTH_UNITS, split_unit
 from lapilli.datasets.vectors import Features, read_features
 
 if TYPE_CHECKING:
     from lapilli.datasets.tables import Table
 
-_TABLES = (".csv", ".tsv", ".txt", ".xlsx", ".xls", ".ods")
+_TABLES = (".csv", ".tsv", ".txt", *WORKBOOK_SUFFIXES)
 
 
 def is_table(reference: str | Path) -> bool:

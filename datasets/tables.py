@@ -12,7 +12,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from lapilli.core.errors import InputError, listing
-from lapilli.datasets.cells import WORKBOOK_SUFFIXES, Cells, read_sheet_cells, read_text, sheet_names
+from lapilli.datasets.cells import Cells, read_sheet_cells, read_text, sheet_names
 from lapilli.datasets.dates import (
     ORDERS,
     Order,
@@ -25,7 +25,7 @@ from lapilli.datasets.dates import (
     uniform_times,
     written_stamp,
 )
-from lapilli.datasets.files import split_part
+from lapilli.datasets.files import WORKBOOK_SUFFIXES, split_part
 from lapilli.datasets.layout import Layout, Row, filled, find_layout
 from lapilli.datasets.names import simplified, split_unit
 from lapilli.datasets.numbers import (

@@ -2,6 +2,7 @@ import json
 from pathlib import Path
 
 import numpy as np
+import openpyxl
 import pytest
 import rasterio
 import shapely
@@ -206,3 +207,12 @@ def test_the_defaults_on_real_events(lapilli, real_data, case, dem, sources, foo
     assert (
         lapilli("runout", "run", *arguments, "--source-size", 37.5, "--json").json["global"]["csi"] >= least
     )
+
+
+@pytest.mark.parametrize("name", ["slides.xlsx", "slides.xlsm"])
+def test_sources_come_from_any_kind_of_workbook(lapilli, valley, name):
+    book = openpyxl.Workbook()
+    for row in (["x", "y"], *valley.at(102, 62, 302, 62).tolist()):
+        book.active.append(row)
+    book.save(name)
+    assert lapilli(*valley.run, "--sources", name).json == lapilli(*valley.run).json
