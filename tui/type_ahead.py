@@ -37,6 +37,10 @@ class TypeAheadApp(App[Result]):
         self._pacing: asyncio.Task[None] | None = None
         self._last_key = 0.0
 
+    @property
+    def busy_with_keys(self) -> bool:
+        return self._pacing is not None and not self._pacing.done()
+
     async def idle(self) -> None:
         """Wait for a pause in the typing."""
         await asyncio.sleep(0.01)
@@ -46,7 +50,7 @@ class TypeAheadApp(App[Result]):
     async def on_event(self, event: events.Event) -> None:
         if not isinstance(event, events.Key | events.Paste) or event.is_forwarded:
             await super().on_event(event)
-        elif self._pacing and not self._pacing.done():
+        elif self.busy_with_keys:
             self._held.append(event)
         else:
             self._last_key = time.monotonic()

@@ -44,6 +44,7 @@ class User:
 
     async def press(self, *keys):
         await self.pilot.press(*keys)
+        await self.until(lambda: not self.app.busy_with_keys)
 
     async def answer(self, text):
         """Paste into the open prompt, and accept."""
@@ -69,7 +70,7 @@ class User:
         """Start the form's job and wait for its results."""
         before = {run.folder for run in self.app.jobs.runs}
         await self.press("r")
-        assert self.app.jobs.launches, self.screen
+        # A short job may be over already.
         await self.until(lambda: not self.app.jobs.launches)
         await self.settle()
         fresh = [run for run in self.app.jobs.runs if run.folder not in before]
