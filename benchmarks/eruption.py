@@ -18,8 +18,8 @@ from lapilli.core.eruption.scores import auc
 from lapilli.core.eruption.selection import list_candidates
 from lapilli.core.eruption.training import train
 from lapilli.datasets.demo.monitoring import FIRST_DAY, synthetic_volcano, write_volcano
-from lapilli.datasets.eruptions import read_state
-from lapilli.datasets.monitoring import open_series, read_monitoring
+from lapilli.datasets.eruption.eruptions import read_state
+from lapilli.datasets.eruption.monitoring import open_series, read_monitoring
 from lapilli.settings.eruption import EruptionTrain
 
 SPLIT = "2013-07-13"

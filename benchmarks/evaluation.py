@@ -14,11 +14,11 @@ from lapilli.core.evaluation.confusion import Confusion, exceeds
 from lapilli.core.evaluation.levels import rank
 from lapilli.core.evaluation.tally import Tally
 from lapilli.core.grid import Grid
-from lapilli.datasets.dem import read_dem
-from lapilli.datasets.footprints import read_footprints
-from lapilli.datasets.geotiff import write_raster
-from lapilli.datasets.runs import Run
-from lapilli.datasets.vectors import write_layers
+from lapilli.datasets.evaluation.footprints import read_footprints
+from lapilli.datasets.runs.folders import Run
+from lapilli.datasets.spatial.dem import read_dem
+from lapilli.datasets.spatial.geotiff import write_raster
+from lapilli.datasets.spatial.vectors import write_layers
 
 
 def synthetic_flow(random, x, y):

@@ -24,10 +24,10 @@ from measure import ENVIRONMENT, LAPILLI, lapilli, main, report, scratch
 from lapilli.core.runout.parameters import ABOUT
 from lapilli.datasets.demo.monitoring import FIRST_DAY, synthetic_volcano, write_volcano
 from lapilli.datasets.demo.project import write_demo
-from lapilli.datasets.geotiff import write_raster
-from lapilli.datasets.rasters import read_raster
-from lapilli.datasets.runs import RECORD, WORK, Run
-from lapilli.datasets.thickness_terrain import coarsened
+from lapilli.datasets.runs.folders import RECORD, WORK, Run
+from lapilli.datasets.spatial.geotiff import write_raster
+from lapilli.datasets.spatial.rasters import read_raster
+from lapilli.datasets.thickness.terrain import coarsened
 
 _SITE = "--dem coarse.tif --sources sources --footprints footprints"
 _SURVEY = "survey --dem coarse.tif --trees 20"

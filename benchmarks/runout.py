@@ -11,10 +11,10 @@ import shapely
 from measure import command, lapilli, main, paired, real_data, report, scratch
 
 from lapilli.core.grid import Grid
-from lapilli.datasets.dem import read_dem
-from lapilli.datasets.geotiff import raster_writer, write_raster
-from lapilli.datasets.sources import read_slides
-from lapilli.datasets.vectors import write_layers
+from lapilli.datasets.runout.sources import read_slides
+from lapilli.datasets.spatial.dem import read_dem
+from lapilli.datasets.spatial.geotiff import raster_writer, write_raster
+from lapilli.datasets.spatial.vectors import write_layers
 
 SAGA_TUNED = (
     "-RW_SLOPE_THRES 57 -RW_EXPONENT 3.9 -RW_PERSISTENCE 2.9 -FRICTION_MODEL 5 -FRICTION_MU 0.07 "

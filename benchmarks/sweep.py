@@ -18,10 +18,10 @@ from measure import ENVIRONMENT, LAPILLI, lapilli, main, report
 from lapilli.core.runout.parameters import ABOUT
 from lapilli.datasets.demo.monitoring import DAYS, FIRST_DAY, synthetic_volcano, write_volcano
 from lapilli.datasets.demo.survey import write_survey
-from lapilli.datasets.geotiff import write_raster
 from lapilli.datasets.project import Project
-from lapilli.datasets.rasters import read_raster
-from lapilli.datasets.vectors import read_features, write_layers
+from lapilli.datasets.spatial.geotiff import write_raster
+from lapilli.datasets.spatial.rasters import read_raster
+from lapilli.datasets.spatial.vectors import read_features, write_layers
 from tui import Terminal, terminal
 
 TIMES = 10

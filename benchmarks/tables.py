@@ -10,7 +10,7 @@ from measure import command, main, paired, real_data, report, scratch
 OURS = """
 import gc, sys
 gc.set_threshold(200_000)
-from lapilli.datasets.tables import read_table
+from lapilli.datasets.tables.reader import read_table
 table = read_table(sys.argv[1])
 for name in table.names:
     {"number": table.numbers, "date": table.dates}.get(table.kind(name), table.text)(name)

@@ -27,8 +27,8 @@ from lapilli.core.thickness.validation import Plan, Validation, train
 from lapilli.core.work import Threads
 from lapilli.datasets.demo.survey import write_survey
 from lapilli.datasets.files import write_csv
-from lapilli.datasets.geotiff import write_raster
-from lapilli.datasets.survey import read_survey
+from lapilli.datasets.spatial.geotiff import write_raster
+from lapilli.datasets.thickness.survey import read_survey
 from lapilli.settings.thickness import ThicknessTrain
 
 CORES = Threads(os.cpu_count() or 1)

@@ -12,7 +12,7 @@ from lapilli.charts.panels import Panel
 from lapilli.charts.text import UNDEFINED, printable, table
 from lapilli.core.errors import InputError, listing
 from lapilli.datasets.files import PART
-from lapilli.datasets.runs import Run
+from lapilli.datasets.runs.folders import Run
 
 MOST_RUNS = 26
 _LONGEST_LABEL = 14

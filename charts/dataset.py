@@ -12,11 +12,11 @@ from lapilli.charts.plot import Plot, Series
 from lapilli.charts.text import printable, table
 from lapilli.core.errors import InputError
 from lapilli.core.grid import Grid, Raster
-from lapilli.datasets.crs import ground_scale
-from lapilli.datasets.inspection import Inspection
+from lapilli.datasets.inspection.preview import Inspection
+from lapilli.datasets.inspection.roles import column_in_role
+from lapilli.datasets.inspection.table_findings import Findings
 from lapilli.datasets.project import KINDS, roles_text
-from lapilli.datasets.roles import column_in_role
-from lapilli.datasets.table_findings import Findings
+from lapilli.datasets.spatial.crs import ground_scale
 
 _MARGIN = 5
 _ROWS_SHOWN = 12

@@ -16,7 +16,7 @@ from lapilli.charts.layers import Layer, Markers, Outline
 from lapilli.charts.look import CYCLE, Look, look_of
 from lapilli.charts.surface import Source, Surface, surface_of
 from lapilli.core.grid import Floats, Grid
-from lapilli.datasets.rasters import Values
+from lapilli.datasets.spatial.rasters import Values
 
 Bounds = tuple[float, float, float, float]
 """West, south, east and north."""

@@ -5,7 +5,7 @@ from importlib import import_module
 
 from rich.console import RenderableType
 
-from lapilli.datasets.runs import Run
+from lapilli.datasets.runs.folders import Run
 from lapilli.settings.commands import module_of
 
 

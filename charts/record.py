@@ -9,8 +9,8 @@ from rich.table import Table
 
 from lapilli.charts.text import number, table
 from lapilli.core.errors import InputError
-from lapilli.datasets.inputs import recorded_settings
-from lapilli.datasets.runs import Run, reading
+from lapilli.datasets.runs.folders import Run, reading
+from lapilli.datasets.runs.inputs import recorded_settings
 
 
 def shell_line(words: Sequence[str]) -> str:

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from lapilli.core.grid import Floats, Grid, Raster
 from lapilli.datasets.files import split_part
-from lapilli.datasets.rasters import RasterFile, Values, open_raster, read_grid
+from lapilli.datasets.spatial.rasters import RasterFile, Values, open_raster, read_grid
 
 Source = Raster | Path | str
 Method = Literal["max", "nearest", "bilinear"]

@@ -11,7 +11,7 @@ from lapilli.charts.compare import check_comparable, compare_panels, differing_s
 from lapilli.cli.console import print_json, results
 from lapilli.core.errors import InputError
 from lapilli.datasets.project import Project
-from lapilli.datasets.runs import Run, find_run, reading
+from lapilli.datasets.runs.folders import Run, find_run, reading
 
 
 def compare(

@@ -10,10 +10,10 @@ from pydantic.fields import FieldInfo
 
 from lapilli.cli.console import messages, print_json, print_panels
 from lapilli.cli.supervise import open_runner, supervise
-from lapilli.datasets.inputs import resolve
 from lapilli.datasets.project import Project
-from lapilli.datasets.recording import Recording
-from lapilli.datasets.runs import Run, new_run_folder
+from lapilli.datasets.runs.folders import Run, new_run_folder
+from lapilli.datasets.runs.inputs import resolve
+from lapilli.datasets.runs.recording import Recording
 from lapilli.settings.base import Input, Positional, Settings, Unit, choices, flag, is_list, mark
 from lapilli.settings.commands import WORKFLOWS, settings_class
 

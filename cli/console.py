@@ -10,7 +10,7 @@ from lapilli.charts.look import LookConsole
 from lapilli.datasets.files import to_json
 
 if TYPE_CHECKING:
-    from lapilli.datasets.runs import Run
+    from lapilli.datasets.runs.folders import Run
 
 
 class Exit(IntEnum):
@@ -39,7 +39,7 @@ def print_json(value: object) -> None:
 
 def print_panels(run: "Run", everything: bool = False) -> None:
     from lapilli.charts.panels import panels_of
-    from lapilli.datasets.runs import reading
+    from lapilli.datasets.runs.folders import reading
 
     console = results()
     with reading(run):

@@ -14,7 +14,7 @@ from lapilli.datasets.files import split_part
 from lapilli.datasets.project import KINDS, Dataset, Project, roles_text, suggest_name
 
 if TYPE_CHECKING:
-    from lapilli.datasets.inspection import Inspection
+    from lapilli.datasets.inspection.preview import Inspection
 
 AsJson = Annotated[bool, typer.Option("--json", help="Print the result as JSON.")]
 
@@ -92,8 +92,8 @@ def add(
     as_json: AsJson = False,
 ) -> None:
     """Keep a file under a name, with its kind and the roles of its columns."""
-    from lapilli.datasets.inspection import inspect
-    from lapilli.datasets.roles import check_against_table, check_roles
+    from lapilli.datasets.inspection.preview import inspect
+    from lapilli.datasets.inspection.roles import check_against_table, check_roles
 
     project, given = Project.find(), _typed_roles(role or [])
     inspection = inspect(project.locate(file) or file, kind and kind.lower())
@@ -126,7 +126,7 @@ def show(
     as_json: AsJson = False,
 ) -> None:
     """Describe a dataset and preview it: CRS, units, gaps and problems."""
-    from lapilli.datasets.inspection import inspect
+    from lapilli.datasets.inspection.preview import inspect
 
     project = Project.find()
     if located := project.locate(name):
@@ -159,8 +159,8 @@ def fetch(
     as_json: AsJson = False,
 ) -> None:
     """Download a public case into the project, check it and name its datasets."""
-    from lapilli.datasets import fetching
-    from lapilli.datasets.cases import CASES, find_case
+    from lapilli.datasets.public import fetching
+    from lapilli.datasets.public.cases import CASES, find_case
 
     if name is None:
         listed = [

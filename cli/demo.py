@@ -11,9 +11,9 @@ from lapilli.cli.computing import start
 from lapilli.cli.console import messages, results
 from lapilli.core.errors import InputError
 from lapilli.datasets.files import read_json, write_json
-from lapilli.datasets.inputs import resolve
 from lapilli.datasets.project import PROJECT_FILE, Project
-from lapilli.datasets.runs import RECORD, Run
+from lapilli.datasets.runs.folders import RECORD, Run
+from lapilli.datasets.runs.inputs import resolve
 from lapilli.settings.commands import settings_class
 
 _MARK = "synthetic.json"

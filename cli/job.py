@@ -10,7 +10,7 @@ from typing import Any
 from lapilli.core.errors import InputError
 from lapilli.core.work import Runner
 from lapilli.datasets.arrays import read_arrays, write_arrays
-from lapilli.datasets.recording import Recording
+from lapilli.datasets.runs.recording import Recording
 
 
 class Every:

@@ -11,7 +11,7 @@ from lapilli.cli.console import messages, results
 from lapilli.core.errors import InputError
 from lapilli.datasets.files import whole
 from lapilli.datasets.project import Project
-from lapilli.datasets.runs import Run, find_run, reading
+from lapilli.datasets.runs.folders import Run, find_run, reading
 
 _FORMATS = ("png", "svg", "pdf")
 

@@ -14,10 +14,10 @@ from lapilli.cli.console import messages, print_json, print_panels, results
 from lapilli.cli.report import report
 from lapilli.cli.supervise import open_runner, supervise
 from lapilli.core.errors import InputError, LapilliError
-from lapilli.datasets.inputs import recorded_settings, recorded_values, resolve
 from lapilli.datasets.project import Project
-from lapilli.datasets.recording import Recording, package_versions, refuse_if_done
-from lapilli.datasets.runs import Run, find_run, list_runs, new_run_folder
+from lapilli.datasets.runs.folders import Run, find_run, list_runs, new_run_folder
+from lapilli.datasets.runs.inputs import recorded_settings, recorded_values, resolve
+from lapilli.datasets.runs.recording import Recording, package_versions, refuse_if_done
 from lapilli.settings.base import is_list
 from lapilli.settings.commands import settings_class
 

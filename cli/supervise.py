@@ -22,8 +22,8 @@ from lapilli.cli.job import Job
 from lapilli.core.errors import InputError, LapilliError
 from lapilli.core.work import Runner, Threads
 from lapilli.datasets.files import write_json
-from lapilli.datasets.recording import Recording, file_trouble
-from lapilli.datasets.runs import Run
+from lapilli.datasets.runs.folders import Run
+from lapilli.datasets.runs.recording import Recording, file_trouble
 from lapilli.settings.base import Settings
 from lapilli.settings.commands import module_of
 

@@ -130,7 +130,7 @@ def as_number(text: str) -> float | None:
 
 
 def read_rows(path: Path, most: int | None = None) -> list[dict[str, str]]:
-    """The rows of a table that `write_csv` wrote. Users' own tables go through `datasets.tables`."""
+    """The rows of a table that `write_csv` wrote. Users' own tables go through `datasets.tables.reader`."""
     try:
         with path.open(newline="", encoding="utf-8") as file:
             return list(islice(csv.DictReader(file), most))

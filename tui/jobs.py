@@ -17,7 +17,7 @@ from lapilli.core.errors import InputError
 from lapilli.datasets.project import Project
 
 if TYPE_CHECKING:
-    from lapilli.datasets.runs import Run
+    from lapilli.datasets.runs.folders import Run
 
 PRIVATE = ".lapilli"
 """The folder of a project in which the TUI keeps its forms and its jobs' logs."""
@@ -150,7 +150,7 @@ class Jobs:
         return bool(over or self.launches) or after != before
 
     def _scan(self) -> "tuple[list[Run], list[str], dict[Path, dict[str, Any]]]":
-        from lapilli.datasets.runs import RECORD, Run, list_runs
+        from lapilli.datasets.runs.folders import RECORD, Run, list_runs
 
         runs, faults = self.runs, self.faults
         # A run may be removed at any moment; the next look then finds the folder changed.

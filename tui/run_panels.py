@@ -15,7 +15,7 @@ from lapilli.charts.plot import Plot, Series
 from lapilli.charts.record import record_table
 from lapilli.charts.text import printable, table
 from lapilli.core.errors import LapilliError
-from lapilli.datasets.runs import Run
+from lapilli.datasets.runs.folders import Run
 from lapilli.tui.widgets.fields import label_of
 
 # A whole map is tens of kilobytes to a terminal, which may be at the end of a slow link.

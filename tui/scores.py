@@ -13,7 +13,7 @@ from lapilli.charts.panels import Panel
 from lapilli.charts.runout import scores
 from lapilli.charts.runout.evaluate import Results
 from lapilli.charts.text import number, printable
-from lapilli.datasets.runs import Run
+from lapilli.datasets.runs.folders import Run
 
 
 @dataclass(frozen=True)

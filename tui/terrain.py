@@ -10,8 +10,8 @@ from lapilli.charts.map import Map
 from lapilli.charts.panels import Panel
 from lapilli.charts.surface import surface_of
 from lapilli.core.grid import Grid, Raster
-from lapilli.datasets.rasters import is_raster, read_grid, read_on_grid
-from lapilli.datasets.vectors import read_features
+from lapilli.datasets.spatial.rasters import is_raster, read_grid, read_on_grid
+from lapilli.datasets.spatial.vectors import read_features
 
 
 def _marked(reference: str, grid: Grid) -> Raster:

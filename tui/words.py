@@ -11,7 +11,7 @@ from textual.content import Content
 from lapilli.charts.text import printable
 
 if TYPE_CHECKING:
-    from lapilli.datasets.runs import Run
+    from lapilli.datasets.runs.folders import Run
     from lapilli.tui.jobs import Jobs
 
 STATUS = {

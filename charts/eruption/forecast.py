@@ -8,7 +8,7 @@ from lapilli.charts.eruption.timeline import timeline
 from lapilli.charts.eruption.words import FAMILIES, counted, percent, sentence
 from lapilli.charts.panels import Panel
 from lapilli.charts.text import table
-from lapilli.datasets.runs import Run
+from lapilli.datasets.runs.folders import Run
 
 
 def _headline(summary: dict[str, Any]) -> RenderableType:

@@ -10,7 +10,7 @@ from lapilli.charts.panels import Panel
 from lapilli.charts.plot import Label, Plot, Rule, Series
 from lapilli.charts.text import number, table
 from lapilli.datasets.files import read_json
-from lapilli.datasets.runs import Run
+from lapilli.datasets.runs.folders import Run
 
 
 def _network(summary: dict[str, Any], places: dict[str, list[float]], with_added: bool) -> Plot:

@@ -5,7 +5,7 @@ import numpy as np
 from lapilli.charts.layout import Stack
 from lapilli.charts.plot import Plot, Series, Span
 from lapilli.datasets.arrays import read_arrays
-from lapilli.datasets.runs import Run
+from lapilli.datasets.runs.folders import Run
 
 _LEAST_PROBABILITY = 1e-4
 

@@ -13,7 +13,7 @@ from lapilli.charts.plot import Plot, Series
 from lapilli.charts.text import number, table
 from lapilli.core.errors import listing
 from lapilli.datasets.files import read_json
-from lapilli.datasets.runs import Run
+from lapilli.datasets.runs.folders import Run
 
 NAMES = {
     "model": "Model",

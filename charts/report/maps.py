@@ -15,7 +15,7 @@ from lapilli.charts.map import Map
 from lapilli.charts.report.plots import MOST_VECTOR_MARKS, Keys, plain_numbers
 from lapilli.charts.text import printable
 from lapilli.core.grid import Grid
-from lapilli.datasets.crs import crs_name
+from lapilli.datasets.spatial.crs import crs_name
 
 _PIXELS = 1400, 1200
 _MARKERS = {"▲": "^", "▼": "v", "■": "s", "◆": "D", "★": "*", "×": "x", "x": "x", "+": "+"}

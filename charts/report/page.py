@@ -15,7 +15,7 @@ from lapilli.charts.panels import panels_of
 from lapilli.charts.record import command_of
 from lapilli.charts.report.blocks import Picture, sections_of
 from lapilli.charts.report.figures import draw
-from lapilli.datasets.runs import Run
+from lapilli.datasets.runs.folders import Run
 from lapilli.settings.base import Unit, mark
 from lapilli.settings.commands import settings_class
 

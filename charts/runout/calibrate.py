@@ -13,7 +13,7 @@ from lapilli.charts.runout.run import ensemble_panels, score_panels
 from lapilli.charts.text import number, table
 from lapilli.core.runout.parameters import ABOUT
 from lapilli.datasets.files import read_rows
-from lapilli.datasets.runs import Run
+from lapilli.datasets.runs.folders import Run
 
 _INDICATORS = ("csi", "tpr", "ppv", "duc")
 _MOST_CHOICES = 9

@@ -21,11 +21,11 @@ from lapilli.charts.text import number, table
 from lapilli.core.evaluation.confusion import Confusion
 from lapilli.core.evaluation.levels import first_predicted, round_values
 from lapilli.core.evaluation.scorecard import ZoneCounts, Zones
-from lapilli.datasets.crs import same_crs
-from lapilli.datasets.evaluation import read_shapes
-from lapilli.datasets.rasters import read_grid
-from lapilli.datasets.runs import Run
-from lapilli.datasets.scorecard import LAYERS, RANKS, SCORECARD, dem_of, read_scorecard
+from lapilli.datasets.evaluation.results import read_shapes
+from lapilli.datasets.evaluation.scorecard import LAYERS, RANKS, SCORECARD, dem_of, read_scorecard
+from lapilli.datasets.runs.folders import Run
+from lapilli.datasets.spatial.crs import same_crs
+from lapilli.datasets.spatial.rasters import read_grid
 
 _COLOURS = {"TP": "blue", "FN": "orange", "FP": "purple", "TN": "grey"}
 _MOST_SHAPES, _MOST_ROWS, _MOST_CHARTS, _MOST_OUTLINED = 7, 20, 12, 100

@@ -12,10 +12,10 @@ from lapilli.charts.map import Map
 from lapilli.charts.panels import Panel
 from lapilli.charts.text import number, table
 from lapilli.core.runout.reading import CHANGE, CONDITION, DEPTH_BREAKS, FREQUENCY_BREAKS, THICKNESS_BREAKS
+from lapilli.datasets.evaluation.scorecard import dem_of
 from lapilli.datasets.files import read_rows
-from lapilli.datasets.rasters import read_raster
-from lapilli.datasets.runs import Run
-from lapilli.datasets.scorecard import dem_of
+from lapilli.datasets.runs.folders import Run
+from lapilli.datasets.spatial.rasters import read_raster
 
 _MOST_ROWS, _MOST_MARKERS = 15, 200
 _ANY = 1e-9

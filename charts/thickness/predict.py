@@ -13,9 +13,9 @@ from lapilli.charts.text import number, printable, table
 from lapilli.charts.thickness.words import Summary, figure, label, percent
 from lapilli.core.grid import Raster
 from lapilli.datasets.arrays import read_arrays
-from lapilli.datasets.rasters import open_raster
-from lapilli.datasets.runs import Run
-from lapilli.datasets.tables import read_table
+from lapilli.datasets.runs.folders import Run
+from lapilli.datasets.spatial.rasters import open_raster
+from lapilli.datasets.tables.reader import read_table
 
 _LISTED = 15
 _VEIL_CELLS = 1000

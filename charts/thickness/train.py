@@ -15,7 +15,7 @@ from lapilli.charts.text import printable, table
 from lapilli.charts.thickness.words import Summary, figure, how_scored, label, leaderboard, p_value, percent
 from lapilli.core.grid import Floats
 from lapilli.datasets.arrays import read_arrays
-from lapilli.datasets.runs import Run
+from lapilli.datasets.runs.folders import Run
 
 Points = Mapping[str, Any]
 _COMBINED = ("sa", "mv", "ols", "lad", "blend")

@@ -9,8 +9,8 @@ from lapilli.charts.panels import Panel
 from lapilli.charts.plot import Plot, Rule, Series
 from lapilli.charts.text import printable, table
 from lapilli.charts.thickness.words import Summary, figure, how_scored, leaderboard
-from lapilli.datasets.runs import Run
-from lapilli.datasets.tables import Table, read_table
+from lapilli.datasets.runs.folders import Run
+from lapilli.datasets.tables.reader import Table, read_table
 
 _LISTED = 10
 _MOST_LINES = 8

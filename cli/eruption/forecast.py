@@ -11,11 +11,11 @@ from lapilli.core.eruption.explanation import drivers, leading_variables, simila
 from lapilli.core.eruption.features import compute_features
 from lapilli.core.eruption.record import Monitoring, State, preceded_by
 from lapilli.core.eruption.scorers import sigmoid
-from lapilli.datasets.eruption_files import write_forecasts, write_timeline
-from lapilli.datasets.eruption_model import read_forecaster
-from lapilli.datasets.eruptions import read_state
-from lapilli.datasets.monitoring import Dated, open_series, read_monitoring
-from lapilli.datasets.runs import Run
+from lapilli.datasets.eruption.eruptions import read_state
+from lapilli.datasets.eruption.model import read_forecaster
+from lapilli.datasets.eruption.monitoring import Dated, open_series, read_monitoring
+from lapilli.datasets.eruption.results import write_forecasts, write_timeline
+from lapilli.datasets.runs.folders import Run
 from lapilli.settings.eruption import EruptionForecast, History, Training
 
 _STEPS_DRAWN = 365

@@ -14,9 +14,9 @@ from lapilli.core.eruption.graph import (
     prune,
     variable_similarity,
 )
-from lapilli.datasets.eruption_files import write_graphml, write_rows
+from lapilli.datasets.eruption.monitoring import open_series, read_monitoring
+from lapilli.datasets.eruption.results import write_graphml, write_rows
 from lapilli.datasets.files import write_csv, write_json
-from lapilli.datasets.monitoring import open_series, read_monitoring
 from lapilli.settings.eruption import EruptionGraph
 
 MOST_NODES = 200

@@ -15,11 +15,11 @@ from lapilli.core.eruption.explanation import leading_variables
 from lapilli.core.eruption.record import DURATION, Monitoring, State, step_of
 from lapilli.core.eruption.selection import Candidate
 from lapilli.core.eruption.training import Training, train, trial_rows
-from lapilli.datasets.eruption_files import write_forecasts, write_rows, write_timeline
-from lapilli.datasets.eruption_model import write_forecaster
-from lapilli.datasets.eruptions import read_state
+from lapilli.datasets.eruption.eruptions import read_state
+from lapilli.datasets.eruption.model import write_forecaster
+from lapilli.datasets.eruption.monitoring import open_series, read_monitoring
+from lapilli.datasets.eruption.results import write_forecasts, write_rows, write_timeline
 from lapilli.datasets.files import write_json
-from lapilli.datasets.monitoring import open_series, read_monitoring
 from lapilli.settings.eruption import Training as TrainingSettings
 
 

@@ -18,8 +18,8 @@ from lapilli.core.runout.calibration.evidence import DEPOSIT, SCOUR, Evidence, O
 from lapilli.core.runout.calibration.space import Space
 from lapilli.core.runout.calibration.trials import SCORED, TOO_COSTLY, VERDICTS, Trial
 from lapilli.datasets.files import write_csv
-from lapilli.datasets.lengths import metres_per_value
-from lapilli.datasets.rasters import read_on_grid
+from lapilli.datasets.spatial.lengths import metres_per_value
+from lapilli.datasets.spatial.rasters import read_on_grid
 from lapilli.settings.runout import RunoutCalibrate
 
 _CHECKPOINT_SECONDS = 1.0

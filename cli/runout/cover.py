@@ -10,9 +10,9 @@ from lapilli.core.grid import Grid, Raster
 from lapilli.core.runout.site import Cover
 from lapilli.core.thickness.units import METRES_PER_UNIT
 from lapilli.datasets.files import as_number, split_part
-from lapilli.datasets.lengths import raster_unit
-from lapilli.datasets.rasters import Values, is_raster, read_on_grid
-from lapilli.datasets.runs import Run
+from lapilli.datasets.runs.folders import Run
+from lapilli.datasets.spatial.lengths import raster_unit
+from lapilli.datasets.spatial.rasters import Values, is_raster, read_on_grid
 from lapilli.settings.runout import RunoutSite
 
 _LAYERS = ("thickness", "q05", "q95")
@@ -92,7 +92,7 @@ def read_fall(fall: str, unit: str | None, grid: Grid, job: Job) -> Values:
         )
     if is_raster(fall):
         return np.nan_to_num(_thickness_raster(fall, unit, grid, "fall", job))
-    from lapilli.datasets.isopachs import fall_on_grid
+    from lapilli.datasets.thickness.isopachs import fall_on_grid
 
     if not (depths := fall_on_grid(fall, grid, "m", unit, job.note, "fall")).any():
         raise InputError(

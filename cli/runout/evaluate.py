@@ -14,14 +14,14 @@ from lapilli.core.evaluation.levels import Values
 from lapilli.core.evaluation.prediction import choose_threshold, fill_unreached
 from lapilli.core.grid import Grid, Raster
 from lapilli.core.runout.reading import CONDITION
-from lapilli.datasets.evaluation import write_evaluation
+from lapilli.datasets.evaluation.footprints import read_excluded, read_footprints
+from lapilli.datasets.evaluation.results import write_evaluation
+from lapilli.datasets.evaluation.scorecard import dem_of
 from lapilli.datasets.files import split_part
-from lapilli.datasets.fingerprints import fingerprint
-from lapilli.datasets.footprints import read_excluded, read_footprints
 from lapilli.datasets.limits import require_memory
-from lapilli.datasets.rasters import read_grid, read_on_grid, read_raster
-from lapilli.datasets.runs import RECORD, Run
-from lapilli.datasets.scorecard import dem_of
+from lapilli.datasets.runs.fingerprints import fingerprint
+from lapilli.datasets.runs.folders import RECORD, Run
+from lapilli.datasets.spatial.rasters import read_grid, read_on_grid, read_raster
 from lapilli.settings.evaluation import RunoutEvaluate, Scoring
 
 _BYTES_PER_CELL, _BYTES_PER_REACHED_CELL, _BYTES_PER_TRACED_CELL = 45, 80, 450

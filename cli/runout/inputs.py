@@ -16,18 +16,24 @@ from lapilli.core.grid import Raster
 from lapilli.core.runout.curves import Curves
 from lapilli.core.runout.site import Cover, Site
 from lapilli.core.runout.sources import DEFAULT_DEPTH, DrawnSources, Sources
-from lapilli.datasets.dem import read_dem
+from lapilli.datasets.evaluation.footprints import read_excluded, read_footprints
 from lapilli.datasets.files import as_number
-from lapilli.datasets.footprints import read_excluded, read_footprints
 from lapilli.datasets.limits import require_memory
-from lapilli.datasets.obstacles import BUILDING_HEIGHT, raise_obstacles, seal_corners
-from lapilli.datasets.parameters import read_curves
-from lapilli.datasets.rasters import Values, read_grid, read_on_grid
-from lapilli.datasets.sources import Slide, read_slides, require_room_for_slides, slides_at, with_depths
+from lapilli.datasets.runout.obstacles import BUILDING_HEIGHT, raise_obstacles, seal_corners
+from lapilli.datasets.runout.parameters import read_curves
+from lapilli.datasets.runout.sources import (
+    Slide,
+    read_slides,
+    require_room_for_slides,
+    slides_at,
+    with_depths,
+)
+from lapilli.datasets.spatial.dem import read_dem
+from lapilli.datasets.spatial.rasters import Values, read_grid, read_on_grid
 from lapilli.settings.runout import RunoutRun, RunoutSite, parse_place
 
 if TYPE_CHECKING:
-    from lapilli.datasets.assets import Assets
+    from lapilli.datasets.runout.assets import Assets
 
 
 @dataclass(frozen=True)
@@ -65,7 +71,7 @@ def read_inputs(settings: RunoutSite, job: Job) -> Inputs:
         sources = sources.deepened(fall)
     barriers, assets = _barriers(settings, dem, job), None
     if chain and chain.assets:
-        from lapilli.datasets.assets import read_assets
+        from lapilli.datasets.runout.assets import read_assets
 
         assets = read_assets(chain.assets, dem, barriers, job.note, settings.buildings)
     job.progress("Filling pits")

@@ -15,7 +15,7 @@ from lapilli.core.runout.ensemble import Ensemble
 from lapilli.core.runout.parameters import Parameters
 from lapilli.core.runout.reading import CONDITION
 from lapilli.core.runout.sources import MappedSources
-from lapilli.datasets.runout import write_ensemble, write_preview
+from lapilli.datasets.runout.results import write_ensemble, write_preview
 from lapilli.settings.runout import RunoutRun, RunoutSite
 
 _PREVIEW_SECONDS, _CHECKPOINT_SECONDS = 0.5, 2.0
@@ -37,7 +37,7 @@ def compute(settings: RunoutRun, job: Job) -> dict[str, Any]:
     if settings.base:
         summary["scenario"] = scenario.compare_with_base(ensemble, base, settings.threshold, job)
     if inputs.assets:
-        from lapilli.datasets.assets import PROBABILITY, write_exposure
+        from lapilli.datasets.runout.assets import PROBABILITY, write_exposure
 
         table = write_exposure(inputs.assets, ensemble.runs, inputs.site.sources.names, job.output, CONDITION)
         summary["exposure"] = {

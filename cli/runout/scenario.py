@@ -10,11 +10,11 @@ from lapilli.core.errors import InputError
 from lapilli.core.evaluation.confusion import exceeds
 from lapilli.core.runout.ensemble import Ensemble
 from lapilli.core.runout.reading import CHANGE, CONDITION
-from lapilli.datasets.assets import PROBABILITY
 from lapilli.datasets.files import read_rows, write_csv
-from lapilli.datasets.geotiff import Band, write_raster
-from lapilli.datasets.rasters import read_grid, read_on_grid
-from lapilli.datasets.runs import Run
+from lapilli.datasets.runout.assets import PROBABILITY
+from lapilli.datasets.runs.folders import Run
+from lapilli.datasets.spatial.geotiff import Band, write_raster
+from lapilli.datasets.spatial.rasters import read_grid, read_on_grid
 
 
 def open_base(folder: str, dem: str, job: Job) -> Run:

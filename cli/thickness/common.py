@@ -10,7 +10,7 @@ from lapilli.core.thickness.growing import Growth
 from lapilli.core.thickness.sites import Recipe
 from lapilli.core.work import Result, Shared, Unit
 from lapilli.datasets.files import write_csv
-from lapilli.datasets.survey import Fieldwork, read_survey
+from lapilli.datasets.thickness.survey import Fieldwork, read_survey
 from lapilli.settings.thickness import Survey
 
 

@@ -14,11 +14,11 @@ from lapilli.core.terrain.layers import TILE
 from lapilli.core.thickness.landscape import Places
 from lapilli.core.thickness.mapping import Mapper
 from lapilli.core.thickness.model import Prediction
-from lapilli.datasets.dem import read_dem
 from lapilli.datasets.limits import require_memory
-from lapilli.datasets.rasters import Values
-from lapilli.datasets.runs import Run
-from lapilli.datasets.thickness_points import grid_crs
+from lapilli.datasets.runs.folders import Run
+from lapilli.datasets.spatial.dem import read_dem
+from lapilli.datasets.spatial.rasters import Values
+from lapilli.datasets.thickness.points import grid_crs
 from lapilli.settings.thickness import Sources
 
 _CHECKPOINT_CELLS = 4_000_000

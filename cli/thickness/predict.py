@@ -18,10 +18,10 @@ from lapilli.core.thickness.model import SUPPORT_NAMES, UNSUPPORTED
 from lapilli.core.thickness.tally import CLASSED, Tally
 from lapilli.core.thickness.units import METRES_PER_UNIT
 from lapilli.datasets.arrays import write_arrays
-from lapilli.datasets.dem import read_dem
-from lapilli.datasets.geotiff import Band, raster_writer, write_raster
-from lapilli.datasets.runs import Run
-from lapilli.datasets.thickness_points import convert, grid_crs
+from lapilli.datasets.runs.folders import Run
+from lapilli.datasets.spatial.dem import read_dem
+from lapilli.datasets.spatial.geotiff import Band, raster_writer, write_raster
+from lapilli.datasets.thickness.points import convert, grid_crs
 from lapilli.settings.thickness import ThicknessPredict
 
 _MOST_SHADED = 4_000_000

@@ -12,14 +12,14 @@ from lapilli.core.thickness.mapping import LAYER
 from lapilli.core.thickness.model import Model, Prediction
 from lapilli.core.thickness.sites import Sites
 from lapilli.core.thickness.tally import Tally
-from lapilli.datasets.crs import looks_like_degrees, unit_length
-from lapilli.datasets.dem import read_dem
 from lapilli.datasets.files import write_csv
-from lapilli.datasets.survey import gaps, join_columns, require_positions
-from lapilli.datasets.tables import Table
-from lapilli.datasets.thickness_columns import usual_column
-from lapilli.datasets.thickness_points import Points, place, read_points
-from lapilli.datasets.thickness_sources import is_file
+from lapilli.datasets.spatial.crs import looks_like_degrees, unit_length
+from lapilli.datasets.spatial.dem import read_dem
+from lapilli.datasets.tables.reader import Table
+from lapilli.datasets.thickness.columns import usual_column
+from lapilli.datasets.thickness.points import Points, place, read_points
+from lapilli.datasets.thickness.sources import is_file
+from lapilli.datasets.thickness.survey import gaps, join_columns, require_positions
 from lapilli.settings.thickness import Sources, ThicknessPredict
 
 _BATCH = 32_768

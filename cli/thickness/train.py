@@ -14,8 +14,8 @@ from lapilli.core.thickness.model import AUTO, unavailable
 from lapilli.core.thickness.validation import Plan, Validation, train
 from lapilli.datasets.arrays import write_arrays
 from lapilli.datasets.files import write_csv
-from lapilli.datasets.survey import Fieldwork
-from lapilli.datasets.thickness_model import write_model
+from lapilli.datasets.thickness.model import write_model
+from lapilli.datasets.thickness.survey import Fieldwork
 from lapilli.settings.thickness import ThicknessTrain
 
 _MOST_DRAWN = 3000

@@ -11,13 +11,13 @@ from lapilli.core.grid import Raster
 from lapilli.core.thickness.landscape import OF_VENTS, STREAM_CELLS
 from lapilli.core.thickness.model import Model
 from lapilli.core.work import Note
-from lapilli.datasets.dem import read_dem
-from lapilli.datasets.inputs import recorded_settings
-from lapilli.datasets.runs import Run
-from lapilli.datasets.thickness_model import Origin, read_model
-from lapilli.datasets.thickness_rasters import raster_name
-from lapilli.datasets.thickness_sources import SETTING_OF, Frame, Region, is_file, offered, read_vents
-from lapilli.datasets.thickness_terrain import coarsened
+from lapilli.datasets.runs.folders import Run
+from lapilli.datasets.runs.inputs import recorded_settings
+from lapilli.datasets.spatial.dem import read_dem
+from lapilli.datasets.thickness.model import Origin, read_model
+from lapilli.datasets.thickness.rasters import raster_name
+from lapilli.datasets.thickness.sources import SETTING_OF, Frame, Region, is_file, offered, read_vents
+from lapilli.datasets.thickness.terrain import coarsened
 from lapilli.settings.thickness import Sources, ThicknessTrain
 
 _FILES: dict[str, Any] = {"dem": None, "streams": None, "z0": [], "vent": [], "bands": [], "raster": []}

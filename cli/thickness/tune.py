@@ -10,7 +10,7 @@ from lapilli.core.thickness import findings
 from lapilli.core.thickness.growing import Growth
 from lapilli.core.thickness.tuning import QUICK, Problem, SearchGrid, best_count, describe, search
 from lapilli.core.thickness.validation import Plan, Validation
-from lapilli.datasets.runs import Run
+from lapilli.datasets.runs.folders import Run
 from lapilli.settings.thickness import ThicknessTrain, ThicknessTune
 
 _SEARCHED = ("mtry", "node_size", "replace", "sample_fraction")

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from scipy import ndimage
 
 from lapilli.core.grid import Floats, Grid, Raster
-from lapilli.datasets.crs import parse_crs
+from lapilli.datasets.spatial.crs import parse_crs
 
 CELL, ROWS, COLUMNS = 5.0, 800, 600
 # Open sea in UTM zone 33, so that nobody takes the demo for a real place.

@@ -17,10 +17,10 @@ from lapilli.core.runout.sources import MappedSources, square_cells
 from lapilli.datasets.demo.massif import Massif, make_massif
 from lapilli.datasets.demo.monitoring import write_monitoring
 from lapilli.datasets.demo.survey import write_survey
-from lapilli.datasets.geotiff import Band, write_raster
-from lapilli.datasets.parameters import write_parameters
 from lapilli.datasets.project import Project
-from lapilli.datasets.vectors import Layer, write_layers
+from lapilli.datasets.runout.parameters import write_parameters
+from lapilli.datasets.spatial.geotiff import Band, write_raster
+from lapilli.datasets.spatial.vectors import Layer, write_layers
 
 _FIRST_GUESS = Parameters(
     fan_maximum_slope=14,

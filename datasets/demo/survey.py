@@ -14,7 +14,7 @@ from lapilli.core.grid import Floats, Grid, Raster
 from lapilli.core.terrain.surface import Surface
 from lapilli.core.thickness.spectral import BANDS
 from lapilli.datasets.files import whole, write_csv
-from lapilli.datasets.vectors import write_layers
+from lapilli.datasets.spatial.vectors import write_layers
 
 _POINTS, _SITES = 320, 40
 _PROBE_CM = 300

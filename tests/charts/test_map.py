@@ -9,7 +9,7 @@ from lapilli.charts.look import Look
 from lapilli.charts.map import Map, hillshade
 from lapilli.charts.surface import Surface, resample
 from lapilli.core.grid import Grid, Raster
-from lapilli.datasets.geotiff import write_raster
+from lapilli.datasets.spatial.geotiff import write_raster
 
 PLAIN = Look("none", ascii=True)
 

@@ -7,9 +7,9 @@ from numpy.testing import assert_equal
 from lapilli.core.grid import Grid, Raster
 from lapilli.datasets.demo.monitoring import write_monitoring
 from lapilli.datasets.demo.survey import write_survey
-from lapilli.datasets.geotiff import write_raster
 from lapilli.datasets.project import Project
-from lapilli.datasets.rasters import read_raster
+from lapilli.datasets.spatial.geotiff import write_raster
+from lapilli.datasets.spatial.rasters import read_raster
 
 FLOW = "--dem", "dem.tif", "--source-at", "500200,4499960", "--source-at", "500120,4499950"
 

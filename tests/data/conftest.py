@@ -1,7 +1,7 @@
 import pytest
 
-from lapilli.datasets import fetching
-from lapilli.datasets.tables import read_table
+from lapilli.datasets.public import fetching
+from lapilli.datasets.tables.reader import read_table
 
 
 @pytest.fixture(autouse=True)

@@ -6,8 +6,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from lapilli.core.errors import InputError
-from lapilli.datasets import columns
-from lapilli.datasets.tables import read_table, table_of
+from lapilli.datasets.tables import columns
+from lapilli.datasets.tables.reader import read_table, table_of
 
 
 def dates(*cells, order=None):

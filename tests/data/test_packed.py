@@ -9,9 +9,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from lapilli.core.errors import InputError
-from lapilli.datasets import cells
-from lapilli.datasets.packed import Packed
-from lapilli.datasets.tables import read_table
+from lapilli.datasets.tables import cells
+from lapilli.datasets.tables.packed import Packed
+from lapilli.datasets.tables.reader import read_table
 
 ODD_CELLS = [
     "",

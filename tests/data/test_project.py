@@ -74,5 +74,5 @@ def test_a_file_that_cannot_be_understood_is_not_overwritten(project, text, caus
 
 
 def test_listing_datasets_imports_no_scientific_library():
-    script = "import sys, lapilli.cli.data, lapilli.datasets.cases; sys.exit('numpy' in sys.modules)"
+    script = "import sys, lapilli.cli.data, lapilli.datasets.public.cases; sys.exit('numpy' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", script]).returncode == 0

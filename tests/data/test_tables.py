@@ -8,8 +8,8 @@ from hypothesis import strategies as st
 from numpy.testing import assert_array_equal
 
 from lapilli.core.errors import InputError
-from lapilli.datasets import cells, columns
-from lapilli.datasets.tables import read_table, sheet_names, table_of
+from lapilli.datasets.tables import cells, columns
+from lapilli.datasets.tables.reader import read_table, sheet_names, table_of
 
 CLEAN = "site,x,depth\nCittà,468592.5,12.5\nB,469139,1250\nC,468856.75,\n"
 ROWS = CLEAN.partition("\n")[2]

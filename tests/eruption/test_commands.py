@@ -10,7 +10,7 @@ from rich.console import Console
 from lapilli.charts.panels import panels_of
 from lapilli.datasets.arrays import read_arrays, write_arrays
 from lapilli.datasets.demo.monitoring import write_monitoring
-from lapilli.datasets.runs import Run
+from lapilli.datasets.runs.folders import Run
 
 TRAINED_DAYS = 400
 

@@ -3,8 +3,8 @@ import pytest
 
 from lapilli.core.errors import InputError
 from lapilli.core.eruption.alignment import interpolated
-from lapilli.datasets.eruptions import read_state
-from lapilli.datasets.monitoring import open_series, read_monitoring
+from lapilli.datasets.eruption.eruptions import read_state
+from lapilli.datasets.eruption.monitoring import open_series, read_monitoring
 from lapilli.settings.eruption import EruptionTrain
 
 NAN = np.nan

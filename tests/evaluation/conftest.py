@@ -4,8 +4,8 @@ import shapely
 
 from lapilli.core.evaluation.footprints import Footprints
 from lapilli.core.grid import Grid
-from lapilli.datasets.geotiff import write_raster
-from lapilli.datasets.vectors import cells_of, write_layers
+from lapilli.datasets.spatial.geotiff import write_raster
+from lapilli.datasets.spatial.vectors import cells_of, write_layers
 
 
 class Slope:

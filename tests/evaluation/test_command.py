@@ -13,7 +13,7 @@ from lapilli.charts.panels import panels_of
 from lapilli.charts.runout.evaluate import Results
 from lapilli.core.errors import InputError
 from lapilli.datasets.arrays import read_arrays, write_arrays
-from lapilli.datasets.runs import Run
+from lapilli.datasets.runs.folders import Run
 
 # 600 of the flow's 1,000 cells, and 240 beside it.
 PREDICTED = shapely.box(100, 500, 170, 800)

@@ -4,7 +4,7 @@ import shapely
 from lapilli.charts.compare import compare_panels
 from lapilli.charts.look import LookConsole
 from lapilli.core.errors import InputError
-from lapilli.datasets.runs import Run
+from lapilli.datasets.runs.folders import Run
 
 
 @pytest.fixture

@@ -7,9 +7,9 @@ from rasterio.transform import Affine
 
 from lapilli.core.errors import InputError
 from lapilli.core.grid import Grid
-from lapilli.datasets.dem import read_dem
-from lapilli.datasets.geotiff import Band, write_cells, write_raster
-from lapilli.datasets.rasters import read_on_grid, read_raster
+from lapilli.datasets.spatial.dem import read_dem
+from lapilli.datasets.spatial.geotiff import Band, write_cells, write_raster
+from lapilli.datasets.spatial.rasters import read_on_grid, read_raster
 
 HEIGHTS = np.array([[10, 20, 30, 40], [50, np.nan, 70, 80], [90, 100, 110, 120]], np.float32)
 NORTH_UP = Affine(10, 0, 500_000, 0, -10, 4_500_030)

@@ -11,7 +11,7 @@ from rasterio.warp import transform_geom
 
 from lapilli.core.errors import InputError
 from lapilli.core.grid import Grid
-from lapilli.datasets.vectors import POLYGONS, cells_of, read_features, write_layers
+from lapilli.datasets.spatial.vectors import POLYGONS, cells_of, read_features, write_layers
 
 UTM = "EPSG:32633"
 GRID = Grid(10, 10, 500_000, 4_500_100, 10, 10, UTM)

@@ -7,7 +7,7 @@ from pathlib import Path
 import pandas as pd
 import pytest
 
-from lapilli.datasets.runs import Run
+from lapilli.datasets.runs.folders import Run
 
 pytestmark = pytest.mark.usefixtures("sample")
 

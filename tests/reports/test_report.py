@@ -22,8 +22,8 @@ from lapilli.charts.report.blocks import blocks_of
 from lapilli.charts.report.figures import draw
 from lapilli.charts.report.plots import draw_bars
 from lapilli.core.grid import Grid, Raster
-from lapilli.datasets.geotiff import write_raster
-from lapilli.datasets.vectors import write_layers
+from lapilli.datasets.spatial.geotiff import write_raster
+from lapilli.datasets.spatial.vectors import write_layers
 
 GRID = Grid(40, 30, 0.0, 400.0, 10.0, 10.0, "EPSG:32633")
 RAMP = Raster(np.indices(GRID.shape, "float32")[0], GRID)

@@ -5,9 +5,9 @@ import pytest
 import shapely
 
 from lapilli.core.grid import Grid, Raster
-from lapilli.datasets.crs import parse_crs
-from lapilli.datasets.geotiff import write_raster
-from lapilli.datasets.vectors import write_layers
+from lapilli.datasets.spatial.crs import parse_crs
+from lapilli.datasets.spatial.geotiff import write_raster
+from lapilli.datasets.spatial.vectors import write_layers
 
 WEST, NORTH = 500_000.0, 4_500_000.0
 

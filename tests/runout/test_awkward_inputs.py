@@ -8,9 +8,9 @@ import shapely
 
 from lapilli.core.grid import Grid
 from lapilli.datasets.files import read_rows
-from lapilli.datasets.geotiff import Band, write_raster
-from lapilli.datasets.rasters import read_raster
-from lapilli.datasets.vectors import cells_of
+from lapilli.datasets.spatial.geotiff import Band, write_raster
+from lapilli.datasets.spatial.rasters import read_raster
+from lapilli.datasets.spatial.vectors import cells_of
 
 ROWS, COLUMNS = np.mgrid[:160, :80]
 

@@ -15,7 +15,7 @@ from lapilli.core.runout.site import Site
 from lapilli.core.runout.sources import MappedSources, square_cells
 from lapilli.core.work import Threads
 from lapilli.datasets.files import read_rows
-from lapilli.datasets.rasters import read_raster
+from lapilli.datasets.spatial.rasters import read_raster
 
 
 def only(*free):

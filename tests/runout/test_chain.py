@@ -11,9 +11,9 @@ from lapilli.core.grid import Grid
 from lapilli.core.runout.exposure import Exposure
 from lapilli.core.runout.layout import VISIT
 from lapilli.datasets.files import read_rows
-from lapilli.datasets.geotiff import Band
-from lapilli.datasets.rasters import read_raster
-from lapilli.datasets.vectors import read_features
+from lapilli.datasets.spatial.geotiff import Band
+from lapilli.datasets.spatial.rasters import read_raster
+from lapilli.datasets.spatial.vectors import read_features
 
 
 def values(path):

@@ -10,7 +10,7 @@ from rasterio.transform import Affine
 
 from lapilli.core.runout.parameters import Parameters
 from lapilli.datasets.files import read_rows
-from lapilli.datasets.rasters import read_raster
+from lapilli.datasets.spatial.rasters import read_raster
 
 
 def column(path, name):

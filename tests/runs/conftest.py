@@ -6,8 +6,8 @@ import numpy as np
 import pytest
 
 from lapilli.core.grid import Grid
-from lapilli.datasets.geotiff import write_raster
-from lapilli.datasets.runs import RECORD, Run
+from lapilli.datasets.runs.folders import RECORD, Run
+from lapilli.datasets.spatial.geotiff import write_raster
 
 
 @pytest.fixture

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from lapilli.datasets.runs import Run
+from lapilli.datasets.runs.folders import Run
 
 posix = pytest.mark.skipif(sys.platform == "win32", reason="needs POSIX signals and limits")
 RESULTS = ("frequency.tif", "depth.tif", "deposit.tif", "scour.tif", "sources.csv", "runs.csv")

@@ -10,9 +10,10 @@ import pytest
 
 from lapilli.cli.runout import run as runout
 from lapilli.core.errors import InputError
-from lapilli.datasets import caches, files, recording
-from lapilli.datasets.inputs import recorded_settings
-from lapilli.datasets.runs import Run
+from lapilli.datasets import caches, files
+from lapilli.datasets.runs import recording
+from lapilli.datasets.runs.folders import Run
+from lapilli.datasets.runs.inputs import recorded_settings
 
 posix = pytest.mark.skipif(sys.platform == "win32", reason="needs POSIX signals, pipes or permissions")
 
@@ -147,7 +148,7 @@ def test_a_reader_who_may_not_write_still_sees_whether_a_job_lives(lapilli, slop
     def denied(folder):
         raise PermissionError
 
-    monkeypatch.setattr("lapilli.datasets.runs.run_lock", denied)
+    monkeypatch.setattr("lapilli.datasets.runs.folders.run_lock", denied)
     assert Run.open("b").status == "running"
     job._lock.release()
     assert Run.open("b").status == "failed"

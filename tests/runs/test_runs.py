@@ -8,7 +8,7 @@ import pytest
 
 from lapilli.charts.record import command_of
 from lapilli.datasets.files import write_csv
-from lapilli.datasets.runs import Run
+from lapilli.datasets.runs.folders import Run
 from lapilli.settings.base import Input, mark
 from lapilli.settings.commands import COMMANDS, settings_class
 
@@ -80,7 +80,7 @@ def test_a_record_cannot_name_code_to_import(lapilli, slope):
 
 
 def test_a_fault_of_ours_leaves_a_failed_run_with_no_results(lapilli, slope, monkeypatch):
-    monkeypatch.setattr("lapilli.datasets.runout.write_parameters", lambda *_: 1 / 0)
+    monkeypatch.setattr("lapilli.datasets.runout.results.write_parameters", lambda *_: 1 / 0)
     outcome = lapilli(*slope, "--runs", 1, "--out", "a")
     assert outcome.code == 1 and "Traceback" not in outcome.err
     assert Run.open("a").status == "failed" and sorted(path.name for path in Path("a").iterdir()) == [

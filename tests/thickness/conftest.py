@@ -5,7 +5,7 @@ import pytest
 from lapilli.core.grid import Grid, Raster
 from lapilli.core.thickness.sites import Sites, Survey
 from lapilli.datasets.demo.survey import write_survey
-from lapilli.datasets.geotiff import write_raster
+from lapilli.datasets.spatial.geotiff import write_raster
 
 
 @pytest.fixture(scope="session")

@@ -14,10 +14,10 @@ from lapilli.cli.job import Job
 from lapilli.cli.thickness.common import Resuming
 from lapilli.cli.thickness.cover import cover_on_dem
 from lapilli.core.work import SERIAL
-from lapilli.datasets.geotiff import write_raster
-from lapilli.datasets.rasters import read_raster
-from lapilli.datasets.recording import Recording
-from lapilli.datasets.runs import Run
+from lapilli.datasets.runs.folders import Run
+from lapilli.datasets.runs.recording import Recording
+from lapilli.datasets.spatial.geotiff import write_raster
+from lapilli.datasets.spatial.rasters import read_raster
 from lapilli.settings.thickness import Sources, ThicknessTrain
 
 QUICK = ("--target", "thickness_cm", "--unit", "cm", "--trees", 20, "--splits", 2)

@@ -6,11 +6,11 @@ import shapely
 
 from lapilli.core.errors import InputError
 from lapilli.core.grid import Grid
-from lapilli.datasets.crs import transform_points
-from lapilli.datasets.geotiff import Band, write_raster
-from lapilli.datasets.isopachs import fall_on_grid
-from lapilli.datasets.survey import read_survey
-from lapilli.datasets.vectors import write_layers
+from lapilli.datasets.spatial.crs import transform_points
+from lapilli.datasets.spatial.geotiff import Band, write_raster
+from lapilli.datasets.spatial.vectors import write_layers
+from lapilli.datasets.thickness.isopachs import fall_on_grid
+from lapilli.datasets.thickness.survey import read_survey
 from lapilli.settings.thickness import ThicknessTrain
 
 PAPER = {

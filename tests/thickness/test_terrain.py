@@ -9,7 +9,7 @@ from lapilli.core.terrain.drainage import OUTLET, drain
 from lapilli.core.terrain.layers import LAYERS, Terrain
 from lapilli.core.terrain.surface import FLAT, Surface
 from lapilli.core.thickness import empirical, spectral
-from lapilli.datasets import thickness_terrain
+from lapilli.datasets.thickness import terrain
 
 
 def raster(heights):
@@ -73,20 +73,20 @@ def test_every_cell_drains_to_an_edge_or_a_void_and_none_through_one(seed):
 
 def test_tiles_leave_no_seam_and_points_off_the_data_get_no_value(hill):
     rows, columns = np.indices(hill.grid.shape).reshape(2, -1)
-    terrain = Terrain(hill, drain(hill))
-    layers = terrain.at(*hill.grid.centres(rows, columns), LAYERS)
+    land = Terrain(hill, drain(hill))
+    layers = land.at(*hill.grid.centres(rows, columns), LAYERS)
     whole = Surface(hill.values.astype(float), 10, 10)
     np.testing.assert_allclose(layers["relief_large"], whole.relief(27).ravel(), atol=1e-4)
     np.testing.assert_allclose(layers["broad_slope"], whole.smoothed(9).slope.ravel(), atol=1e-4)
-    assert np.isnan([*terrain.at(*hill.grid.centres([-1, 72], [5, 25]), LAYERS).values()]).all()
+    assert np.isnan([*land.at(*hill.grid.centres([-1, 72], [5, 25]), LAYERS).values()]).all()
 
 
 def test_drainage_is_routed_once_per_dem(hill, monkeypatch):
-    first = thickness_terrain.drainage_of(hill)
-    monkeypatch.setattr(thickness_terrain, "drain", lambda dem: "routed again")
-    assert np.array_equal(thickness_terrain.drainage_of(hill).accumulation, first.accumulation)
-    monkeypatch.setattr(thickness_terrain, "drain", drain)
-    turned = thickness_terrain.drainage_of(Raster(hill.values[::-1], hill.grid))
+    first = terrain.drainage_of(hill)
+    monkeypatch.setattr(terrain, "drain", lambda dem: "routed again")
+    assert np.array_equal(terrain.drainage_of(hill).accumulation, first.accumulation)
+    monkeypatch.setattr(terrain, "drain", drain)
+    turned = terrain.drainage_of(Raster(hill.values[::-1], hill.grid))
     assert not np.array_equal(turned.accumulation, first.accumulation)
 
 

@@ -8,9 +8,9 @@ import pytest
 
 from lapilli.charts.look import Look
 from lapilli.core.grid import Grid
-from lapilli.datasets.crs import parse_crs
-from lapilli.datasets.geotiff import write_raster
 from lapilli.datasets.project import Project
+from lapilli.datasets.spatial.crs import parse_crs
+from lapilli.datasets.spatial.geotiff import write_raster
 from lapilli.tui.app import Workbench
 from lapilli.tui.dialogs.prompt import Prompt
 

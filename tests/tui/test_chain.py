@@ -8,10 +8,10 @@ import sys
 import numpy as np
 import pytest
 
-from lapilli.datasets.geotiff import write_raster
 from lapilli.datasets.project import Project
-from lapilli.datasets.rasters import read_raster
-from lapilli.datasets.runs import Run
+from lapilli.datasets.runs.folders import Run
+from lapilli.datasets.spatial.geotiff import write_raster
+from lapilli.datasets.spatial.rasters import read_raster
 
 
 def frequency(folder):

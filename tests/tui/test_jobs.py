@@ -1,6 +1,6 @@
 import psutil
 
-from lapilli.datasets.runs import Run
+from lapilli.datasets.runs.folders import Run
 
 
 async def test_a_job_outlives_the_app_and_can_be_cancelled_resumed_and_seen_to_die(session, project, named):

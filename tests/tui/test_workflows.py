@@ -6,7 +6,7 @@ import re
 import numpy as np
 
 from lapilli.datasets.demo.monitoring import write_monitoring
-from lapilli.datasets.rasters import read_raster
+from lapilli.datasets.spatial.rasters import read_raster
 from lapilli.settings.runout import PARAMETERS
 
 

@@ -11,9 +11,9 @@ from pydantic import Field, ValidationError
 
 from lapilli.core.errors import InputError
 from lapilli.datasets.files import read_json, write_json
-from lapilli.datasets.inputs import recorded_settings, resolve
 from lapilli.datasets.project import Project
-from lapilli.datasets.runs import Run, new_run_folder
+from lapilli.datasets.runs.folders import Run, new_run_folder
+from lapilli.datasets.runs.inputs import recorded_settings, resolve
 from lapilli.settings.base import Advanced, Checked, Input, Settings, flag, is_list, mark
 from lapilli.settings.commands import COMMANDS, settings_class
 from lapilli.settings.runout import PARAMETERS

@@ -7,7 +7,7 @@ from typing import Any, Literal, get_args, get_origin
 from pydantic.fields import FieldInfo
 
 from lapilli.datasets.project import FORMAT_OF
-from lapilli.datasets.runs import Run
+from lapilli.datasets.runs.folders import Run
 from lapilli.settings.base import Input, Unit, is_list, mark
 from lapilli.tui.dialogs.files import files
 from lapilli.tui.dialogs.prompt import Choice, Prompt, matching

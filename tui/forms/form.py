@@ -22,7 +22,7 @@ _TABLE_FIELDS = ("points", "table", "series")
 
 
 def _column_names(reference: str) -> list[str]:
-    from lapilli.datasets.inspection import inspect
+    from lapilli.datasets.inspection.preview import inspect
 
     table = inspect(reference, roles={}).table
     return list(table.names) if table is not None else []

@@ -22,7 +22,7 @@ from lapilli.tui.words import fit, plain
 
 if TYPE_CHECKING:
     from lapilli.charts.panels import Panel
-    from lapilli.datasets.inspection import Inspection
+    from lapilli.datasets.inspection.preview import Inspection
 
 _WELCOME = advice(
     "Welcome to lapilli. This folder has no datasets yet.",
@@ -35,7 +35,7 @@ _WELCOME = advice(
 
 def _inspected(reference: str, dataset: Dataset | None = None) -> "tuple[Inspection, list[Panel]]":
     from lapilli.charts.dataset import panels
-    from lapilli.datasets.inspection import inspect
+    from lapilli.datasets.inspection.preview import inspect
 
     inspection = inspect(reference, dataset.kind, dataset.roles) if dataset else inspect(reference)
     return inspection, panels(inspection)
@@ -199,7 +199,7 @@ class DatasetsPage(Page):
             self._start("demo", ["demo", str(folder), "--no-tui"], lambda: self.app.exit(folder))
 
     def action_fetch(self) -> None:
-        from lapilli.datasets.cases import CASES
+        from lapilli.datasets.public.cases import CASES
 
         def fetch(name: str, *options: str) -> None:
             credit = f"{name}: {CASES[name].credit}. Licence: {CASES[name].licence}."

@@ -12,7 +12,7 @@ from textual.content import Content
 from textual.widget import Widget
 from textual.widgets import Static
 
-from lapilli.datasets.runs import Run
+from lapilli.datasets.runs.folders import Run
 from lapilli.tui.background import load
 from lapilli.tui.dialogs.prompt import Prompt
 from lapilli.tui.pages.base import Page, advice, pane

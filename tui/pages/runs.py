@@ -10,7 +10,7 @@ from textual.content import Content
 
 from lapilli.charts.record import headline
 from lapilli.core.errors import InputError
-from lapilli.datasets.runs import Run, new_run_folder
+from lapilli.datasets.runs.folders import Run, new_run_folder
 from lapilli.settings.commands import COMMANDS
 from lapilli.tui.pages.base import advice, pane
 from lapilli.tui.pages.with_run import PageWithRun

@@ -7,7 +7,7 @@ from typing import ClassVar
 from textual.binding import Binding, BindingType
 
 from lapilli.core.errors import InputError
-from lapilli.datasets.runs import Run
+from lapilli.datasets.runs.folders import Run
 from lapilli.settings.runout import PARAMETERS
 from lapilli.tui.dialogs.prompt import Choice, Prompt, among
 from lapilli.tui.forms.sections import SCENARIO, SCREENING

@@ -17,7 +17,7 @@ from lapilli.tui.widgets.listing import Listing, Rows
 from lapilli.tui.widgets.part import Part
 
 if TYPE_CHECKING:
-    from lapilli.datasets.inspection import Inspection
+    from lapilli.datasets.inspection.preview import Inspection
 
 _OWN_HELP = {
     "name": "What forms and commands call this dataset.",
@@ -29,8 +29,8 @@ _OWN_HELP = {
 
 def _saved(project: Project, dataset: Dataset, key: str, text: str) -> str:
     """Change one detail, and give the dataset's name."""
-    from lapilli.datasets.inspection import inspect
-    from lapilli.datasets.roles import check_roles
+    from lapilli.datasets.inspection.preview import inspect
+    from lapilli.datasets.inspection.roles import check_roles
 
     file, _, part = dataset.path.partition(PART)
     own = {"name": dataset.name, "file": file, "part": part, "kind": dataset.kind} | {key: text}
@@ -93,7 +93,7 @@ class DatasetDetails(Listing, Part):
     def row_help(self) -> str:
         if self.key in _OWN_HELP or not self._inspection:
             return _OWN_HELP.get(self.key or "", "")
-        from lapilli.datasets.roles import ROLE_HELP
+        from lapilli.datasets.inspection.roles import ROLE_HELP
 
         return ROLE_HELP.get(self.key or "", "")
 

@@ -11,7 +11,7 @@ from lapilli.tui.words import duration, figures, fit, plain, share_done, status_
 
 if TYPE_CHECKING:
     from lapilli.charts.panels import Panel
-    from lapilli.datasets.runs import Run
+    from lapilli.datasets.runs.folders import Run
 
 
 def progress_lines(progress: Mapping[str, Any], width: int) -> Content:

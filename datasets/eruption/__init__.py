@@ -1,0 +1,1 @@
+"""Monitoring records, lists of eruptions, and stored forecasters."""

@@ -1,0 +1,59 @@
+"""Reading and filtering an earthquake catalogue."""
+
+import numpy as np
+
+from lapilli.core.errors import InputError, listing
+from lapilli.core.eruption.autocm import Floats
+from lapilli.core.eruption.catalogue import Catalogue, distance_km
+from lapilli.core.eruption.record import Times
+from lapilli.core.work import Note
+from lapilli.datasets.tables import names
+from lapilli.datasets.tables.reader import Table
+from lapilli.settings.eruption import Preparation
+
+_USUAL = {
+    "magnitude": ("magnitude", "mag", "magnitudo", "magnitud", "ml", "mw", "md", "m"),
+    "depth": ("depth", "depth km", "dep", "profondita", "profondeur", "profundidad"),
+    "latitude": names.LATITUDE,
+    "longitude": names.LONGITUDE,
+}
+_PLAUSIBLE = {"magnitude": (-5, 10), "depth": (-10, 800), "latitude": (-90, 90), "longitude": (-180, 360)}
+
+
+def is_catalogue(table: Table) -> bool:
+    found = {what for what, usual in _USUAL.items() if table.find(*usual)}
+    return "magnitude" in found and ("depth" in found or {"latitude", "longitude"} <= found)
+
+
+def _quantity(table: Table, what: str, setting: str | None) -> Floats:
+    if not (name := table.find(*_USUAL[what])):
+        raise InputError(f"{table.source} has no {what} among {listing(table.names)}. Name one so.", setting)
+    values = table.numbers(name) / (1000 if what == "depth" and table.unit(name) == "m" else 1)
+    low, high = _PLAUSIBLE[what]
+    if (odd := (values < low) | (values > high)).any():
+        unit = " km. Name the column 'depth (m)' if it is in metres" if what == "depth" else ". Correct it"
+        raise table.fault(name, odd, f"is not a {what} from {low} to {high}{unit}.")
+    return values
+
+
+def read_catalogue(table: Table, times: Times, name: str, settings: Preparation, note: Note) -> Catalogue:
+    """The events, with those marked that pass the filters. One that lacks a filtered quantity does not."""
+    margins = []
+    if settings.min_magnitude is not None:
+        margins.append(_quantity(table, "magnitude", "min_magnitude") - settings.min_magnitude)
+    if settings.min_depth is not None:
+        margins.append(_quantity(table, "depth", "min_depth") - settings.min_depth)
+    if settings.max_depth is not None:
+        margins.append(settings.max_depth - _quantity(table, "depth", "max_depth"))
+    if settings.max_distance is not None and settings.latitude is not None and settings.longitude is not None:
+        north, east = (_quantity(table, what, "max_distance") for what in ("latitude", "longitude"))
+        margins.append(
+            settings.max_distance - distance_km(north, east, settings.latitude, settings.longitude)
+        )
+    margin = np.min([np.zeros(len(table)), *margins], axis=0)
+    if np.isnan(margin).any():
+        note(f"{table.source}, {table.where(np.isnan(margin))}: left out, as a filtered quantity is missing.")
+    if margins:
+        note(f"{table.source}: {(margin == 0).sum():,} of {len(table):,} earthquakes pass the filters.")
+    magnitudes = _quantity(table, "magnitude", None) if table.find(*_USUAL["magnitude"]) else None
+    return Catalogue(name, times, magnitudes, margin == 0)

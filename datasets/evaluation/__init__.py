@@ -1,0 +1,1 @@
+"""Mapped flows, and the stored scores of a map against them."""

@@ -1,0 +1,1 @@
+"""The public cases, and fetching them."""

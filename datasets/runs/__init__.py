@@ -1,0 +1,1 @@
+"""Run folders, and the inputs that they record."""

@@ -1,0 +1,165 @@
+"""Finding a command's input files, and proving later that they are the same files."""
+
+import os
+from collections.abc import Callable, Container, Mapping
+from contextlib import suppress
+from itertools import cycle
+from pathlib import Path
+from typing import Any
+
+from lapilli.core.errors import InputError
+from lapilli.datasets.files import PART, split_part
+from lapilli.datasets.project import Project
+from lapilli.datasets.runs.fingerprints import fingerprint
+from lapilli.datasets.runs.folders import Run, find_run, reading
+from lapilli.settings.base import Input, Settings, Supplies, mark
+from lapilli.settings.commands import settings_class
+
+
+def _map_inputs(
+    model: type[Settings], values: Mapping[str, Any], change: Callable[[str, Input, str], str]
+) -> dict[str, Any]:
+    """The values, with each reference to an input passed through `change(setting, mark, reference)`."""
+    changed = dict(values)
+    for name, field in model.model_fields.items():
+        if (kind := mark(field, Input)) and (value := values.get(name)):
+            many = isinstance(value, list | tuple)
+            items = [change(name, kind, str(item)) for item in (value if many else [value])]
+            changed[name] = items if many else items[0]
+    return changed
+
+
+def _join(path: Path, part: str | None) -> str:
+    return f"{path}{PART}{part}" if part else str(path)
+
+
+def resolve(
+    model: type[Settings],
+    values: Mapping[str, Any],
+    project: Project,
+    inherited: Mapping[str, Any] | None = None,
+    verify: bool = True,
+) -> Settings:
+    """Settings from what a user typed: absolute paths for names, and datasets' roles as defaults."""
+    roles: dict[str, Any] = {}
+
+    def find(setting: str, kind: Input, reference: str) -> str:
+        if located := project.locate(reference):
+            roles.update({**project.roles(reference), **roles})
+        path, part = split_part(located or reference)
+        path = path.expanduser()
+        if os.path.exists(path):  # noqa: PTH110 (Path.exists raises on text too long for a name)
+            return _join(path.resolve(), part)
+        if located:
+            raise InputError(
+                f"The dataset '{reference}' points to {path}, which is gone. Add it again.", setting
+            )
+        if "run" in kind.kinds:
+            with suppress(InputError):
+                return _join(find_run(str(path), project).folder, part)
+        if kind.or_text:
+            return reference
+        what = "file, run" if "run" in kind.kinds else "file"
+        raise InputError(f"No {what} or dataset is named '{reference}'. Check the path.", setting)
+
+    found = _map_inputs(model, values, find)
+    by_role = {
+        name: value for name, value in roles.items() if name in model.model_fields and name not in found
+    }
+    given = _map_inputs(model, by_role, find) | found
+    return model.parse(dict(inherited or {}) | _with_supplied(model, given, verify))
+
+
+def _with_supplied(model: type[Settings], given: dict[str, Any], verify: bool) -> dict[str, Any]:
+    """Settings not given come from a file of parameters, or else from a scenario's base run."""
+    marked = [name for name, field in model.model_fields.items() if mark(field, Supplies) and given.get(name)]
+    if "params" in marked:
+        from lapilli.datasets.runout.parameters import read_parameters
+
+        given = read_parameters(given["params"]) | given
+    if "base" in marked:
+        base = Run.finished(given["base"], "runout run", "runout calibrate", setting="base")
+        taken = recorded_values(base, verify, leave_out=given.keys() - {"barriers", "barrier_height"})
+        with reading(base):
+            taken |= base.summary["parameters"] | {"seed": base.summary["seed"]}
+        # A unit belongs to the fall or cover that it was given with.
+        inherited = (taken.keys() & model.model_fields) - {f"{name}_unit" for name in given}
+        given = {name: taken[name] for name in inherited} | given | _all_barriers(taken, given)
+    return given
+
+
+def _all_barriers(base: dict[str, Any], given: dict[str, Any]) -> dict[str, Any]:
+    """A scenario's barriers stand beside those of its base, which keep their own heights."""
+    if not given.get("barriers"):
+        return {"barriers": base["barriers"]}
+    stated = base["barrier_height"], given.get("barrier_height", [])
+    old, new = ([value] if isinstance(value, str) else value for value in stated)
+    if new and len(new) not in (1, len(given["barriers"])):
+        raise InputError("Give one height for all the new barriers, or one for each.", "barrier_height")
+    heights = dict(zip(base["barriers"], cycle(old), strict=False))
+    for barrier, height in zip(given["barriers"], cycle(new or [None]), strict=False):
+        heights[barrier] = height or heights.get(barrier, old[-1])
+    return {"barriers": list(heights), "barrier_height": list(heights.values())}
+
+
+def input_files(settings: Settings) -> list[tuple[str, Path]]:
+    """Each file or folder that the settings name, with its setting."""
+    found = []
+
+    def add(setting: str, kind: Input, reference: str) -> str:
+        path, _ = split_part(reference)
+        if path.is_absolute() and path.exists():
+            found.append((setting, path))
+        return reference
+
+    _map_inputs(type(settings), settings.model_dump(), add)
+    return found
+
+
+def describe(setting: str, path: Path, folder: Path) -> dict[str, str]:
+    """The record of an input, with a path relative to the run that survives moving the project."""
+    # Windows has no relative path between drives.
+    relative = Path(os.path.relpath(path, folder)) if path.anchor == folder.anchor else path
+    return {
+        "setting": setting,
+        "path": str(path),
+        "sha256": fingerprint(path, setting),
+        "relative": relative.as_posix(),
+    }
+
+
+def recorded_values(run: Run, verify: bool = True, leave_out: Container[str] = ()) -> dict[str, Any]:
+    """A run's settings, pointing to where its inputs are now.
+
+    With `verify`, an input that is missing or has other content is an error.
+    """
+
+    def relocate(setting: str, kind: Input, reference: str) -> str:
+        # Compared as text, since the path may be another system's.
+        fitting = (
+            item for item in run.record["inputs"] if (reference + PART).startswith(item["path"] + PART)
+        )
+        if not (entry := next(fitting, None)):
+            return reference
+        path, part = Path(entry["path"]), reference[len(entry["path"] + PART) :]
+        places = dict.fromkeys([(run.folder / entry["relative"]).resolve(), path])
+        present = [place for place in places if place.exists()]
+        if not verify:
+            return _join(present[0], part) if present else reference
+        if same := next((place for place in present if fingerprint(place, setting) == entry["sha256"]), None):
+            return _join(same, part)
+        fault = "has changed" if present else "has gone"
+        raise InputError(
+            f"{present[0] if present else path} {fault} since run {run.name} used it. "
+            "Restore it, or start a new run with the file as it is now.",
+            setting,
+        )
+
+    kept = {name: value for name, value in run.record["settings"].items() if name not in leave_out}
+    with reading(run):
+        return _map_inputs(settings_class(run.command), kept, relocate)
+
+
+def recorded_settings(run: Run, verify: bool = True, changes: Mapping[str, Any] | None = None) -> Settings:
+    changes = dict(changes or {})
+    return settings_class(run.command).parse(recorded_values(run, verify, changes) | changes)

@@ -1,0 +1,1 @@
+"""Rasters, vectors and their coordinate reference systems."""

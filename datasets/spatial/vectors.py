@@ -1,0 +1,293 @@
+"""Points, lines and polygons: reading them into a grid's CRS, finding their cells, and writing them."""
+
+import math
+import warnings
+import zipfile
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pyogrio
+import pyogrio.raw
+import shapely
+from numpy.typing import NDArray
+from pyogrio.errors import DataLayerError, DataSourceError
+from rasterio import features as raster_features
+from rasterio.transform import Affine
+
+from lapilli.core.errors import InputError, listing
+from lapilli.core.grid import Grid
+from lapilli.core.work import Note, no_note
+from lapilli.datasets.files import split_part, whole
+from lapilli.datasets.limits import require_memory
+from lapilli.datasets.spatial.crs import (
+    LONGITUDE_LATITUDE,
+    crs_name,
+    looks_like_degrees,
+    parse_crs,
+    same_crs,
+    transform_points,
+)
+
+POINTS, LINES, POLYGONS = 0, 1, 2
+ANY_SHAPE = (POINTS, LINES, POLYGONS)
+_SHAPE_NAMES = ("points", "lines", "polygons")
+_LAYER_TYPES = ("Point", "LineString", "Polygon")
+MOST_BYTES = 2_000_000_000
+_MEMORY_PER_BYTE = 4
+_NAME_FIELDS = ("name", "nome", "label", "flow", "source", "id", "objectid")
+
+
+@dataclass(frozen=True)
+class Features:
+    """Valid, two-dimensional shapely geometries with their attributes."""
+
+    path: Path
+    geometries: NDArray[np.object_]
+    attributes: dict[str, NDArray[Any]]
+    crs: str | None
+    numbers: NDArray[np.int64]
+    """Each feature's place in the file, from 1."""
+
+    def __len__(self) -> int:
+        return len(self.geometries)
+
+    def select(self, chosen: NDArray[np.bool_]) -> "Features":
+        attributes = {name: values[chosen] for name, values in self.attributes.items()}
+        return replace(
+            self, geometries=self.geometries[chosen], attributes=attributes, numbers=self.numbers[chosen]
+        )
+
+    def find(self, name: str) -> str | None:
+        """The attribute of this name in any letter case."""
+        fits = (field for field in self.attributes if field.casefold() == name.casefold())
+        return name if name in self.attributes else next(fits, None)
+
+    def quantity(self, name: str, setting: str | None = None) -> NDArray[np.float64]:
+        """An attribute that must be a number for every feature."""
+        if (field := self.find(name)) is None:
+            choice = listing(self.attributes, 20) or "none"
+            raise InputError(f"{self.path} has no attribute '{name}'. Its attributes are: {choice}.", setting)
+        values = np.array([_to_number(value) for value in self.attributes[field]])
+        if (bad := ~np.isfinite(values)).any():
+            raise InputError(
+                f"'{field}' is not a number for feature {listing(self.numbers[bad])} of {self.path}. Fill it in.",
+                setting,
+            )
+        return values
+
+    def names(self) -> list[str]:
+        """The first usual name attribute that tells all features apart, or else their numbers."""
+        for field in filter(None, map(self.find, _NAME_FIELDS)):
+            names = [str(value).strip().removesuffix(".0") for value in self.attributes[field]]
+            if len(set(names) - {"", "None", "nan"}) == len(self):
+                return names
+        return [str(number) for number in self.numbers]
+
+    def to_crs(self, crs: str | None, setting: str | None = None) -> "Features":
+        if self.crs is None or crs is None or same_crs(self.crs, crs):
+            return replace(self, crs=crs or self.crs)
+        source = self.crs
+        moved = shapely.transform(
+            self.geometries, lambda x, y: transform_points(x, y, source, crs, setting), interleaved=False
+        )
+        return replace(self, geometries=moved, crs=crs)
+
+    def touches(self, grid: Grid) -> NDArray[np.bool_]:
+        return shapely.intersects(self.geometries, shapely.box(*grid.bounds))
+
+    def on_grid(self, grid: Grid, note: Note = no_note, setting: str | None = None) -> "Features":
+        """The features in the grid's CRS. At least one must lie on the grid."""
+        features, extent = self, shapely.total_bounds(self.geometries)
+        if self.crs is None and grid.crs and not self.touches(grid).any() and looks_like_degrees(*extent):
+            features = replace(self, crs=LONGITUDE_LATITUDE)
+            note(f"{self.path.name} has no CRS. Its coordinates were read as longitude and latitude.")
+        elif not same_crs(self.crs, grid.crs):
+            note(f"{self.path.name} was reprojected from {crs_name(self.crs)} to {crs_name(grid.crs)}.")
+        elif self.crs and not grid.crs and grid.metres_per_y == 1 and parse_crs(self.crs).is_geographic:
+            # On a local grid that starts at 0, 0, degrees would pass for metres.
+            raise InputError(
+                f"{self.path} is in longitude and latitude, and the DEM or map has no CRS to convert it to. "
+                "Give the raster its CRS, or save the features in the raster's coordinates, with no CRS.",
+                setting,
+            )
+        features = features.to_crs(grid.crs, setting)
+        if not features.touches(grid).any():
+            raise InputError(
+                f"Everything in {self.path} lies outside the DEM or map. It spans {_span(extent)} "
+                f"({crs_name(self.crs)}), and the grid spans {_span(grid.bounds)} ({crs_name(grid.crs)}). "
+                "Check both CRSs, and that x and y are not swapped.",
+                setting,
+            )
+        return features
+
+
+def _span(bounds: Sequence[float]) -> str:
+    return "x {0:.8g} to {2:.8g}, y {1:.8g} to {3:.8g}".format(*bounds)
+
+
+def _to_number(value: Any) -> float:
+    try:
+        return float(value)
+    except (TypeError, ValueError):
+        return math.nan
+
+
+def _layers(path: Path) -> list[tuple[str, str, str]]:
+    """The source, name and geometry type of each spatial layer. GDAL does not look in a zip's folders."""
+    sources = [str(path)]
+    if path.suffix.lower() == ".zip":
+        with zipfile.ZipFile(path) as archive:
+            members = [
+                name
+                for name in archive.namelist()
+                if name.lower().endswith(".shp") and "__MACOSX" not in name
+            ]
+        sources = [f"/vsizip/{path.as_posix()}/{member}" for member in members] or sources
+    return [(source, name, kind) for source in sources for name, kind in pyogrio.list_layers(source) if kind]
+
+
+def _choose_layer(
+    path: Path, part: str | None, shapes: Sequence[int], setting: str | None
+) -> tuple[str, str]:
+    layers = _layers(path)
+    if not layers:
+        raise InputError(f"{path} holds no points, lines or polygons. Give a vector file.", setting)
+    if part:
+        fitting = [layer for layer in layers if layer[1].casefold() == part.casefold()]
+    else:
+        wanted = ("Unknown", "Geometry", *(_LAYER_TYPES[shape] for shape in shapes))
+        fitting = [layer for layer in layers if any(kind in layer[2] for kind in wanted)] or layers
+    if len(fitting) != 1:
+        names = listing((name for _, name, _ in layers), 20)
+        raise InputError(f"{path} has the layers {names}. Choose one as {path.name}::LAYER.", setting)
+    return fitting[0][:2]
+
+
+def _require_size(path: Path, setting: str | None) -> None:
+    size = path.stat().st_size if path.is_file() else 0
+    remedy = "Export only the layer and the area that you need."
+    if size > MOST_BYTES:
+        raise InputError(
+            f"{path.name} holds {size / 1e9:,.1f} GB and would need about {_MEMORY_PER_BYTE * size / 1e9:,.0f} GB "
+            f"of memory. Vector files may hold up to {MOST_BYTES / 1e9:g} GB. {remedy}",
+            setting,
+        )
+    require_memory(_MEMORY_PER_BYTE * size, path.name, remedy, setting)
+
+
+def read_features(
+    reference: str | Path,
+    grid: Grid | None = None,
+    setting: str | None = None,
+    shapes: Sequence[int] = ANY_SHAPE,
+    note: Note = no_note,
+) -> Features:
+    """Read `FILE` or `FILE::LAYER`, which must hold only the given shapes; with a grid, in its CRS."""
+    path, part = split_part(reference)
+    _require_size(path, setting)
+    try:
+        # GDAL warns of what is mended below: open rings, and Z or M values.
+        with warnings.catch_warnings(action="ignore"):
+            source, layer = _choose_layer(path, part, shapes, setting)
+            meta, _, wkb, columns = pyogrio.raw.read(source, layer, force_2d=True, datetime_as_string=True)
+    except (DataSourceError, DataLayerError, zipfile.BadZipFile, UnicodeDecodeError) as error:
+        raise InputError(
+            f"{path} is not a vector file that can be read ({str(error).partition(';')[0].rstrip('.')}). "
+            "Give a GeoPackage, GeoJSON, KML, or a shapefile with its .shx and .dbf.",
+            setting,
+        ) from None
+    geometries = shapely.from_wkb(wkb, on_invalid="fix")
+    invalid = ~shapely.is_valid(geometries)
+    geometries[invalid] = shapely.make_valid(geometries[invalid], method="structure")
+    attributes = dict(zip(meta["fields"], columns, strict=True))
+    features = Features(path, geometries, attributes, meta["crs"], np.arange(1, len(geometries) + 1))
+    features = _with_shapes(features, shapes, note, setting)
+    # GeoJSON always claims degrees, even when a program has written metres into it.
+    in_degrees = looks_like_degrees(*shapely.total_bounds(features.geometries))
+    if features.crs and not in_degrees and parse_crs(features.crs).is_geographic:
+        features = replace(features, crs=None)
+    return features.on_grid(grid, note, setting) if grid else features
+
+
+def _with_shapes(features: Features, shapes: Sequence[int], note: Note, setting: str | None) -> Features:
+    empty = shapely.is_missing(features.geometries) | shapely.is_empty(features.geometries)
+    if empty.all():
+        raise InputError(f"{features.path} has no features with a geometry. Check the file.", setting)
+    if empty.any():
+        note(
+            f"Feature {listing(features.numbers[empty])} of {features.path.name} has no geometry and is left out."
+        )
+    features = features.select(~empty)
+    found = shapely.get_dimensions(features.geometries)
+    if (wrong := ~np.isin(found, shapes)).any():
+        raise InputError(
+            f"{features.path} has {_SHAPE_NAMES[found[wrong][0]]} (feature {listing(features.numbers[wrong], 3)}). "
+            f"Give {' or '.join(_SHAPE_NAMES[shape] for shape in shapes)}.",
+            setting,
+        )
+    return features
+
+
+def cells_of(geometry: Any, grid: Grid, all_touched: bool = False) -> NDArray[np.int64]:
+    """The sorted flat indices of the cells whose centres a polygon holds, or of all that a shape touches."""
+    west, south, east, north = geometry.bounds
+    # A cell to spare, since GDAL may round a shape on a cell's edge to the other side of it.
+    rows, columns = (
+        slice(max(math.floor(ends[0]) - 1, 0), max(min(math.floor(ends[1]) + 2, size), 0))
+        for ends, size in zip(grid.position([west, east], [north, south]), grid.shape, strict=True)
+    )
+    window = grid.window(rows, columns)
+    if min(window.shape) <= 0:
+        return np.empty(0, np.int64)
+    burnt = raster_features.rasterize(
+        [geometry], window.shape, transform=Affine(*window.transform), all_touched=all_touched, dtype="uint8"
+    )
+    row, column = np.nonzero(burnt)
+    return (row + rows.start) * grid.columns + column + columns.start
+
+
+def cells_or_touched(geometry: Any, grid: Grid) -> NDArray[np.int64]:
+    """A polygon's cells by their centres; for a line, or a polygon that holds no centre, all that it touches."""
+    if shapely.get_dimensions(geometry) == POLYGONS and (cells := cells_of(geometry, grid)).size:
+        return cells
+    return cells_of(geometry, grid, all_touched=True)
+
+
+Layer = tuple[Sequence[Any] | NDArray[np.object_], Mapping[str, Any]]
+"""Shapely geometries, and a column of values for each attribute."""
+
+
+def write_layers(path: Path, layers: Mapping[str, Layer], crs: str | None, about: str = "") -> None:
+    """Write a GeoPackage. `about` becomes each layer's description."""
+    with whole(path) as scratch, warnings.catch_warnings(action="ignore"):
+        for name, (geometries, attributes) in layers.items():
+            shapes = np.asarray(geometries, dtype=object)
+            kinds = {shape.geom_type for shape in shapes if shape is not None}
+            if len(kinds) == 2 and (multi := max(kinds, key=len)) == "Multi" + min(kinds, key=len):
+                kinds = {multi}
+            kind = kinds.pop() if len(kinds) == 1 else "Unknown"
+            columns = [np.asarray(values) for values in attributes.values()]
+            try:
+                pyogrio.raw.write(
+                    str(scratch),
+                    shapely.to_wkb(shapes),
+                    [values.astype(object) if values.dtype.kind == "U" else values for values in columns],
+                    list(attributes),
+                    layer=name,
+                    driver="GPKG",
+                    geometry_type=kind,
+                    crs=crs,
+                    promote_to_multi=kind.startswith("Multi"),
+                    # Version 1.4 makes the QGIS releases of most field laptops warn.
+                    dataset_options={"VERSION": "1.2"},
+                    layer_options={"DESCRIPTION": about},
+                )
+                written = pyogrio.read_info(scratch, layer=name)
+            except (DataSourceError, DataLayerError) as error:
+                raise OSError(f"{path.name}: {error}") from None
+            # GDAL does not raise when the disk fills as it closes a layer, whose index it builds last.
+            if written["features"] != len(shapes) or not written["capabilities"]["fast_spatial_filter"]:
+                raise OSError(f"{path.name} was cut short")

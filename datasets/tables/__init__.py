@@ -1,0 +1,1 @@
+"""The one reader of users' tables, from bytes to numbers and dates."""

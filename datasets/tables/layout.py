@@ -1,0 +1,158 @@
+"""Finding the table among the rows of a file: its header, and the titles, units and totals around it."""
+
+import re
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+from lapilli.datasets.tables import names
+from lapilli.datasets.tables.dates import written_stamp
+from lapilli.datasets.tables.numbers import is_missing, readings
+
+Row = Sequence[Any]
+
+SAMPLE_ROWS = 200
+"""The header must be among this many rows, not counting empty ones and comments."""
+
+_UNIT = re.compile(
+    r"[(\[].*[)\]]|[kcdmµn]?(m|g|s|v|pa|rad|bar)[23²³]?|°.?|deg\w*|%|pp[mb]|hpa|utc|counts?|ft|[a-z]+\d?(/\w+)+"
+    r"|[ymd]{2,4}[-/.][ymd]{2}[-/.][ymd]{2,4}.*|m a\.?s\.?l\.?|units?|text|\w*met(er|re)s?"
+)
+_TOTAL = re.compile(r"(grand )?(totals?|totale|sum|somma|summe|mean|average|media|moyenne):?")
+
+
+def is_value(cell: Any) -> bool:
+    """Whether a cell holds a number or a date."""
+    return bool(readings(cell) or written_stamp(cell))
+
+
+def is_word(cell: Any) -> bool:
+    return isinstance(cell, str) and not is_missing(cell) and not is_value(cell)
+
+
+def filled(row: Row) -> list[int]:
+    """The positions of the cells that are not blank."""
+    return [index for index, cell in enumerate(row) if not isinstance(cell, str) or cell.strip()]
+
+
+def is_comment(row: Row) -> bool:
+    """A row that starts with #, unless that is a label such as #12 or a mark such as #N/A."""
+    first = row[0]
+    if not (isinstance(first, str) and first.startswith("#")):
+        return False
+    return first.startswith(("# ", "##")) or not any(map(is_value, row[1:]))
+
+
+@dataclass
+class Layout:
+    header: Row | None
+    body: list[int]
+    """The indices of the rows that hold data."""
+    units: Row = ()
+    left_out: list[int] = field(default_factory=list)
+    """Rows below the header that hold something other than data."""
+
+
+def _value_columns(sample: Sequence[Row]) -> list[int]:
+    """The columns that mostly hold numbers or dates, judged well below any title."""
+    votes: Counter[int] = Counter()
+    for row in sample[len(sample) // 2 :][-30:]:
+        votes.update({index: 2 * is_value(cell) - is_word(cell) for index, cell in enumerate(row)})
+    return [index for index, vote in votes.items() if vote > 0]
+
+
+def _holds_data(row: Row, columns: Sequence[int]) -> bool:
+    cells = [row[index] for index in columns if index < len(row)]
+    values = sum(map(is_value, cells))
+    # Stations and years may name columns, but then the first column has a usual name.
+    return values > sum(map(is_word, cells)) and not (is_word(row[0]) and 0 in columns and _usual(row[:1]))
+
+
+def _usual(row: Row) -> bool:
+    return any(set(names.words(cell)[:1]) & names.ALL for cell in row if is_word(cell) and len(cell) < 25)
+
+
+def _is_units(row: Row, columns: Sequence[int]) -> bool:
+    """Whether a row has units where numbers should be, or only dashes."""
+    cells = [row[index] for index in columns if index < len(row) and not is_missing(row[index])]
+    units = sum(bool(_UNIT.fullmatch(str(cell).strip().lower())) for cell in cells)
+    return not any(map(is_value, row)) and (2 * units > len(cells) or all(map(is_missing, row)))
+
+
+def _find_header(sample: Sequence[Row], columns: Sequence[int]) -> tuple[int, bool]:
+    """Where the table starts, and whether that row is a header."""
+    counts = [len(filled(row)) for row in sample]
+    width = sorted(counts)[len(counts) * 3 // 4]
+    wide = next(index for index, count in enumerate(counts) if 3 * count > 2 * width)
+    first = next((i for i in range(wide, len(sample)) if _holds_data(sample[i], columns)), None)
+    if first is None:
+        return wide, True
+    above = [
+        index
+        for index in range(first)
+        if 2 * counts[index] >= width and not _holds_data(sample[index], columns)
+    ]
+    if not above:
+        return next(index for index, row in enumerate(sample) if _holds_data(row, columns)), False
+
+    def merit(index: int) -> tuple[bool, bool, int, int]:
+        row = sample[index]
+        return (
+            not _is_units(row, columns),
+            _usual(row) and 3 * counts[index] > 2 * width,
+            sum(map(is_word, row)),
+            index,
+        )
+
+    return max(above, key=merit), True
+
+
+def _is_total(row: Row, above: Sequence[Row]) -> bool:
+    first = filled(row)[0]
+    label = str(row[first]).strip().lower()
+    if not _TOTAL.fullmatch(label):
+        return False
+    # In a column of categories, "totale" is one of them, such as a section that reached the base.
+    cells = [
+        str(other[first]).strip().lower() for other in above if first < len(other) and is_word(other[first])
+    ]
+    categories = len(set(cells)) < len(cells)
+    return label not in cells and not (categories and len(filled(row)) >= len(filled(above[-1])))
+
+
+def _is_remark(row: Row, after_gap: bool) -> bool:
+    """A lone sentence. Anything shorter may be a mistyped date, which must not vanish."""
+    text, *others = (row[index] for index in filled(row))
+    if others or not is_word(text) or text.strip()[0].isdigit():
+        return False
+    return after_gap or ": " in text or len(text.split()) > 3 or not any(map(str.isalnum, text))
+
+
+def find_layout(rows: Sequence[Row]) -> Layout | None:
+    """None if there is nothing but blanks and comments."""
+    used = [index for index, row in enumerate(rows) if (row and str(row[0]).strip()) or filled(row)]
+    comments = {index for index in used if is_comment(rows[index])}
+    if not (body := [index for index in used if index not in comments]):
+        return None
+    sample = [rows[index] for index in body[:SAMPLE_ROWS]]
+    columns = _value_columns(sample)
+    start, headed = _find_header(sample, columns)
+    top, body = body[start], body[start + headed :]
+    header = rows[top] if headed else None
+    if not headed and (above := [index for index in comments if index < top]):
+        # Scientific programs write their header as the last comment.
+        first, *rest = rows[max(above)]
+        uncommented = [first.lstrip("# "), *rest] if first.strip("# ") or len(rest) < len(rows[top]) else rest
+        header = uncommented if len(uncommented) == len(rows[top]) else None
+    layout = Layout(header, body, left_out=[index for index in comments if index > top])
+    if header and body and _is_units(rows[body[0]], columns):
+        layout.units = rows[body.pop(0)]
+    while len(body) > 1 and (
+        _is_total(rows[body[-1]], [rows[index] for index in body[-SAMPLE_ROWS:-1]])
+        or (len(filled(rows[top])) > 1 and _is_remark(rows[body[-1]], body[-1] - body[-2] > 1))
+    ):
+        layout.left_out.append(body.pop())
+    # Files that were joined end to end repeat their header.
+    layout.body = [index for index in body if rows[index] != header]
+    return layout

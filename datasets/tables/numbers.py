@@ -1,0 +1,141 @@
+"""Numbers as people and spreadsheets write them."""
+
+import math
+import re
+from collections.abc import Callable, Iterable, Sequence
+from contextlib import suppress
+from typing import Any, Literal
+
+import numpy as np
+from numpy.typing import NDArray
+
+from lapilli.datasets.tables.packed import Packed
+
+Mark = Literal[".", ","]
+
+MISSING = frozenset(
+    {"", "na", "n/a", "n.a.", "n.a", "nan", "-nan", "nat", "null", "none", "nil", "nd", "n.d.", "n.d", "n/d"}
+    | {"missing", "nodata", "no data", "-", "--", "---", "–", "—", "?", ".", "<na>", "\\n"}
+    | {"#n/a", "#n/d", "#nv", "#na", "#div/0!", "#value!", "#num!", "#ref!", "#name?", "#null!"}
+)
+_MISSING_AS_TYPED = frozenset(case(mark) for mark in MISSING for case in (str.lower, str.upper, str.title))
+_NO_DATA_CODES = (-999, -999.25, -999.9, -999.99, -9999, -9999.9, -9999.99, -32768, -99999, -999999)
+_TRIMMINGS = re.compile(r"^\s*[<>~≤≥]|([kcm]?m|ft|%|°[CF]?|pp[mb])\s*$")
+_TYPOGRAPHY = str.maketrans({"−": "-", "–": "-", "\xa0": " ", "\u202f": " ", "\u2009": " ", "’": "'"})
+
+
+def _spelling(decimal: str, group: str) -> re.Pattern[str]:
+    whole = rf"(\d+|[1-9]\d{{0,2}}([{group} ']\d{{3}})+)"
+    return re.compile(rf"[+-]?({whole}([{decimal}]\d*)?|[{decimal}]\d+)([eE][+-]?\d+)?")
+
+
+_SPELLINGS: dict[Mark, re.Pattern[str]] = {".": _spelling(".", ","), ",": _spelling(",", ".")}
+_TO_PYTHON = {".": str.maketrans("", "", ", '"), ",": str.maketrans(",", ".", ". '")}
+
+
+def is_missing(cell: Any) -> bool:
+    return cell.strip().lower() in MISSING if isinstance(cell, str) else cell is None or cell != cell
+
+
+def readings(cell: Any) -> dict[Mark, float]:
+    """The value of a cell under each decimal mark that can spell it.
+
+    >>> readings("1,5"), readings("1,500"), readings("many")
+    ({',': 1.5}, {'.': 1500.0, ',': 1.5}, {})
+    """
+    if not isinstance(cell, str):
+        return dict.fromkeys(_SPELLINGS, float(cell)) if isinstance(cell, int | float) else {}
+    # An apostrophe in front keeps a spreadsheet from converting the cell.
+    text = cell.translate(_TYPOGRAPHY).strip().removeprefix("'")
+    return {
+        mark: float(text.translate(_TO_PYTHON[mark]))
+        for mark, spelling in _SPELLINGS.items()
+        if spelling.fullmatch(text)
+    }
+
+
+def meant_as_number(cell: Any) -> bool:
+    """Whether a cell is a number, or one with a unit or a sign of doubt that the user must deal with.
+
+    >>> [meant_as_number(cell) for cell in ("12 cm", "<0.1", "12 A")]
+    [True, True, False]
+    """
+    return bool(readings(_TRIMMINGS.sub("", cell) if isinstance(cell, str) else cell))
+
+
+def proven_marks(cells: Iterable[Any]) -> set[Mark]:
+    """The decimal marks of those cells that can be read in only one way."""
+    return {mark for found in map(readings, cells) if len(found) == 1 for mark in found}
+
+
+def _plain_numbers(cells: Sequence[Any], table_marks: Callable[[], set[Mark]]) -> NDArray[np.float64] | None:
+    """The usual case at speed: digits and one decimal mark, of which the first cells leave no doubt."""
+    if not isinstance(cells, Packed) and all(isinstance(cell, int | float) for cell in cells):
+        return np.array(cells, dtype=float)
+    with suppress(TypeError, ValueError):
+        text = cells.cells.tobytes().decode() if isinstance(cells, Packed) else "\0".join(cells)
+        used = {mark for mark in _SPELLINGS if mark in text}
+        # Python alone reads 1_000 as a number.
+        if "_" in text or len(used) > 1 or (used and used != (proven_marks(cells[:20]) or table_marks())):
+            return None
+        mark = "," if "," in used else "."
+        if not isinstance(cells, Packed):
+            return _floats(cells, mark)
+        values = cells.decimals(mark)
+        others = np.isnan(values)
+        values[others] = _floats(cells[others], mark)
+        return values
+    return None
+
+
+def _floats(cells: Sequence[str], mark: str) -> NDArray[np.float64]:
+    pointed = [cell.replace(",", ".") for cell in cells] if mark == "," else cells
+    with suppress(ValueError):
+        return np.array(pointed, dtype=float)
+    return np.array(["nan" if cell in _MISSING_AS_TYPED else cell for cell in pointed], dtype=float)
+
+
+def _settle_mark(cells: Sequence[Any], elsewhere: set[Mark], separator: str | None) -> Mark | None:
+    """The decimal mark of a column with cells like 1,234, if the column or the rest of its table tells."""
+    if own := proven_marks(cells):
+        return own.pop() if len(own) == 1 else None
+    texts = [cell for cell in cells if isinstance(cell, str) and readings(cell)]
+    used = {mark for mark in _SPELLINGS if any(mark in text for text in texts)}
+    if used == {","}:
+        if elsewhere == {","} or (not elsewhere and separator == ";"):
+            return ","
+        return "." if elsewhere == {"."} and separator == "," else None
+    if used != {"."} or elsewhere == {","}:
+        return None
+    # Among semicolons, 950 beside 1.250 looks like thousands.
+    like_thousands = separator == ";" and not elsewhere and any("." not in text for text in texts)
+    return None if like_thousands else "."
+
+
+def parse_numbers(
+    cells: Sequence[Any], separator: str | None, table_marks: Callable[[], set[Mark]]
+) -> tuple[NDArray[np.float64], NDArray[np.bool_], NDArray[np.bool_]]:
+    """The values (NaN where missing), which cells are no numbers, and which could be two numbers."""
+    nowhere = np.zeros(len(cells), dtype=bool)
+    if (plain := _plain_numbers(cells, table_marks)) is not None:
+        return plain, np.isinf(plain), nowhere
+    found = {cell: readings(cell) for cell in set(cells) if not is_missing(cell)}
+    twofold = {cell for cell, values in found.items() if len(set(values.values())) > 1}
+    mark = _settle_mark(list(found), table_marks(), separator) if twofold else "."
+    # Infinity stands for a cell that is no number.
+    value = {
+        cell: values[mark or "."] if cell in twofold else next(iter(values.values()), math.inf)
+        for cell, values in found.items()
+    }
+    numbers = np.array([value.get(cell, math.nan) for cell in cells], dtype=float)
+    return numbers, np.isinf(numbers), nowhere if mark else np.array([cell in twofold for cell in cells])
+
+
+def no_data_codes(values: NDArray[np.float64]) -> NDArray[np.bool_]:
+    """Where a column holds a code such as -9999, far below all its real values.
+
+    >>> no_data_codes(np.array([3, -9999.0])), no_data_codes(np.array([-998, -999.0]))
+    (array([False,  True]), array([False, False]))
+    """
+    coded = np.isin(values, _NO_DATA_CODES) | (values < -1e30)
+    return coded & (values < 2 * np.nanmin(values[~coded], initial=0))

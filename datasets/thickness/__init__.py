@@ -1,0 +1,1 @@
+"""Surveys, the files that their predictors come from, and stored thickness models."""

@@ -1,0 +1,117 @@
+"""Which columns of a table are predictors.
+
+A survey often holds other readings of the thickness, or the depths it was worked out from, and a model that
+used those would score well and map nothing. So only columns with a predictor's usual name are taken unasked.
+"""
+
+from collections.abc import Collection
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from lapilli.core.errors import InputError
+from lapilli.core.thickness.units import METRES_PER_UNIT, conversion
+from lapilli.datasets.tables.reader import Table
+from lapilli.datasets.thickness.sources import is_file
+from lapilli.settings.thickness import Survey
+
+USUAL_NAMES = {
+    "elevation": ("elev", "altitude", "quota", "dem", "dtm"),
+    "slope": ("slope deg", "slope angle", "pendenza", "pendiente"),
+    "aspect": ("aspect deg", "esposizione"),
+    "curvature": ("curv", "curvatura"),
+    "plan_curvature": ("plan curv", "plan cur"),
+    "profile_curvature": ("prof curv", "profile curv", "profile cur"),
+    "flow_direction": ("flow dir", "flow direct"),
+    "flow_accumulation": ("flow acc", "flow accum"),
+    "spi": ("ln spi",),
+    "sti": (),
+    "twi": ("wetness",),
+    "relief_small": (),
+    "relief_medium": (),
+    "relief_large": (),
+    "broad_slope": (),
+    "ndvi": (),
+    "msavi2": ("msavi",),
+    "nci": (),
+    "tgsi": (),
+    "z0": ("thick iso", "initial thickness"),
+    "stream_distance": ("dist stream", "dist streams", "distance to stream", "dist hydnet", "dist hydro net"),
+    "stream_density": ("drainage density", "den hydnet"),
+    "vent_distance": ("dist vent", "distance to vent", "dist source", "distance to source"),
+    "vent_east": (),
+    "vent_north": (),
+}
+
+
+def usual_column(table: Table, name: str) -> str | None:
+    return table.find(name, *USUAL_NAMES.get(name, ()))
+
+
+@dataclass(frozen=True)
+class Selection:
+    predictors: list[str]
+    columns: dict[str, str]
+    """The column that gives each input that the table supplies."""
+    layers: list[str]
+    """The inputs that are derived."""
+
+
+def select(settings: Survey, table: Table, offered: Collection[str], reserved: Collection[str]) -> Selection:
+    """The predictors, and the inputs of the empirical models. `reserved` columns are never either."""
+    z0 = settings.z0[0] if len(settings.z0) == 1 and not is_file(settings.z0[0]) else None
+    if settings.z0 and not z0 and "z0" not in offered:
+        raise InputError("Give z0 as one column, or as files.", "z0")
+    told = {"z0": z0, "slope": settings.slope, "profile_curvature": settings.profile_curvature}
+    given = {name: table.column(column, name) for name, column in told.items() if column}
+    usual = {
+        name: column
+        for name in USUAL_NAMES
+        if (column := usual_column(table, name))
+        and column not in (*reserved, *given.values())
+        and table.kind(column) == "number"
+    }
+    columns, predictors = dict(given), []
+    for wanted in settings.predictors:
+        if layer := next((name for name in offered if name.casefold() == wanted.casefold()), None):
+            predictors.append(layer)
+            continue
+        column = usual_column(table, wanted) or table.column(wanted, "predictors")
+        name = next((name for name, own in (usual | given).items() if own == column), column)
+        name = f"{column} (column)" if columns.get(name, column) != column else name
+        columns[name] = column
+        predictors.append(name)
+    if not settings.predictors:
+        # A column has no value between the points, so a model that is to make a map must do without.
+        columns |= {
+            name: own for name, own in usual.items() if not settings.dem and name not in (*offered, *given)
+        }
+        predictors = [*offered, *columns]
+    inputs = [*predictors, *columns]
+    if "z0" in (*inputs, *offered):
+        for name in told:
+            if name in usual and name not in (*inputs, *offered):
+                columns[name] = usual[name]
+            inputs += [name] if name in (*columns, *offered) else []
+    if reserved and (target := next(iter(reserved))) in columns.values():
+        raise InputError(f"'{target}' is the thickness itself, so it cannot be a predictor.", "predictors")
+    layers = [name for name in dict.fromkeys(inputs) if name not in columns]
+    return Selection(list(dict.fromkeys(predictors)), columns, layers)
+
+
+def read_column(table: Table, name: str, column: str, unit: str, z0_unit: str | None) -> NDArray[np.float32]:
+    """A predictor's values, with z0 in the survey's unit."""
+    setting = name if name in ("z0", "slope", "profile_curvature") else "predictors"
+    values = table.numbers(column, setting)
+    if name == "slope" and ((wrong := (values < 0) | (values > 90)).any() or table.unit(column) == "%"):
+        problem = "is not a slope in degrees, from 0 to 90. Convert the column."
+        raise table.fault(column, wrong if wrong.any() else ~wrong, problem, setting)
+    if name == "z0":
+        if (values < 0).any():
+            raise table.fault(column, values < 0, "is negative. A thickness cannot be.", setting)
+        stated = table.unit(column)
+        values = values * conversion(z0_unit or (stated if stated in METRES_PER_UNIT else unit), unit)
+    if (huge := np.abs(values) > 1e30).any():
+        raise table.fault(column, huge, "is no real value. Correct it, or leave the cell empty.", setting)
+    return values.astype(np.float32)

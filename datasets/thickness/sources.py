@@ -1,0 +1,171 @@
+"""The files that predictors are derived from, read into a model's CRS."""
+
+import re
+from collections.abc import Collection
+from dataclasses import dataclass
+
+import numpy as np
+import shapely
+
+from lapilli.core.errors import InputError
+from lapilli.core.grid import Floats, Raster
+from lapilli.core.terrain.layers import LAYERS, OF_DRAINAGE, Terrain
+from lapilli.core.thickness.isopachs import Fall
+from lapilli.core.thickness.landscape import OF_VENTS, STREAM_CELLS, Landscape, Places, stream_cells
+from lapilli.core.thickness.sites import Sites, is_placed
+from lapilli.core.thickness.spectral import BANDS, INDICES
+from lapilli.core.thickness.units import METRES_PER_UNIT, conversion
+from lapilli.core.work import Note
+from lapilli.datasets.files import split_part
+from lapilli.datasets.spatial.rasters import is_raster, open_raster
+from lapilli.datasets.spatial.vectors import read_features
+from lapilli.datasets.thickness.isopachs import SHAPES, falls_of
+from lapilli.datasets.thickness.points import convert, grid_crs, read_points
+from lapilli.datasets.thickness.rasters import (
+    Sampled,
+    band_references,
+    indices_from,
+    raster_name,
+    reflectances,
+    sample,
+)
+from lapilli.datasets.thickness.terrain import drainage_of
+from lapilli.settings.thickness import Sources
+
+SETTING_OF = (
+    dict.fromkeys((*LAYERS, "stream_distance"), "dem")
+    | dict.fromkeys(INDICES, "bands")
+    | dict.fromkeys(OF_VENTS, "vent")
+    | {"z0": "z0"}
+)
+"""The setting that each layer is derived from. Any other layer is a `raster`."""
+
+_STREAM_STEP = 5.0
+_MOST_STREAM_POINTS = 2_000_000
+_FARTHEST = 2e6
+"""Metres from the survey beyond which a vent or stream must be in another CRS."""
+
+
+def is_file(reference: str) -> bool:
+    """Inputs that name files have been made absolute; the others are columns or numbers."""
+    return split_part(reference)[0].is_absolute()
+
+
+def offered(sources: Sources) -> list[str]:
+    """The layers that the sources can give."""
+    layers = [*(LAYERS if sources.dem else ()), *indices_from(band_references(sources.bands))]
+    layers += ["stream_distance"] if sources.dem or sources.streams else []
+    layers += [*(OF_VENTS if sources.vent else ()), *(["z0"] if any(map(is_file, sources.z0)) else [])]
+    for name in map(raster_name, sources.raster):
+        if name in layers or name in BANDS or name in (*LAYERS, *OF_VENTS, "z0"):
+            raise InputError(f"A predictor is already named '{name}'. Rename the raster's file.", "raster")
+        layers.append(name)
+    return layers
+
+
+@dataclass(frozen=True)
+class Frame:
+    """Where a model works, and in what."""
+
+    crs: str | None
+    middle: Floats | None
+    unit: str
+
+    def near(self, position: Floats, what: str, setting: str) -> Floats:
+        if (
+            self.middle is not None
+            and not (nearest := np.hypot(*(position - self.middle).T).min()) < _FARTHEST
+        ):
+            raise InputError(
+                f"{what} is {nearest / 1000:,.0f} km from the points. Check the CRS of both, and that x and y "
+                "are not swapped.",
+                setting,
+            )
+        return position
+
+
+def read_vents(sources: Sources, typed_crs: str | None, frame: Frame, note: Note) -> Floats:
+    vents = []
+    for vent in sources.vent:
+        if is_file(vent):
+            points = read_points(vent, Sources(), note, "vent")
+            position, crs = points.position, points.crs or typed_crs
+        else:
+            match = re.fullmatch(r"\s*([-+]?\d+(?:\.\d*)?)\s*[,; ]\s*([-+]?\d+(?:\.\d*)?)\s*", vent)
+            position, crs = np.array([match.groups()], float) if match else None, typed_crs
+        if position is None or not np.isfinite(position).all():
+            raise InputError(f"'{vent}' is neither X,Y nor a file of points with x and y. Check it.", "vent")
+        vents.append(frame.near(convert(position, crs, frame.crs), f"The vent '{vent}'", "vent"))
+    return np.vstack(vents)
+
+
+def _mapped_streams(reference: str, frame: Frame, note: Note) -> Floats:
+    lines = read_features(reference, None, "streams", note=note).to_crs(frame.crs, "streams").geometries
+    step = max(_STREAM_STEP, shapely.length(lines).sum() / _MOST_STREAM_POINTS)
+    return frame.near(
+        shapely.get_coordinates(shapely.segmentize(lines, step)), "The nearest stream", "streams"
+    )
+
+
+def _initial_thickness(sources: Sources, frame: Frame, note: Note) -> tuple[list[Fall], list[Sampled]]:
+    falls, rasters = [], []
+    for reference in sources.z0:
+        if not is_file(reference):
+            raise InputError(f"No file is named '{reference}'. Give z0 as one column, or as files.", "z0")
+        if is_raster(reference):
+            with open_raster(reference, "z0") as file:
+                unit = sources.z0_unit or (file.unit if file.unit in METRES_PER_UNIT else frame.unit)
+            rasters.append(Sampled("z0", reference, "z0", conversion(unit, frame.unit)))
+        else:
+            features = read_features(reference, None, "z0", SHAPES, note).to_crs(frame.crs, "z0")
+            frame.near(shapely.get_coordinates(features.geometries), "The nearest isopach", "z0")
+            falls += falls_of(features, frame.unit, sources.z0_unit, note, "z0", frame.unit)
+    return falls, rasters
+
+
+@dataclass(frozen=True)
+class Region:
+    """The landscape in memory, and the rasters that are read as they are needed."""
+
+    names: tuple[str, ...]
+    landscape: Landscape
+    rasters: list[Sampled]
+    crs: str | None
+
+    @classmethod
+    def read(
+        cls, sources: Sources, names: Collection[str], frame: Frame, dem: Raster | None, vents: Floats | None,
+        stream_area: float | None, note: Note,
+    ) -> "Region":  # fmt: skip
+        """Only what the named layers need."""
+        rasters = [Sampled(raster_name(each), each, "raster") for each in sources.raster]
+        rasters = [raster for raster in rasters if raster.name in names]
+        names, terrain, streams = tuple(names), None, None
+        rasters += reflectances(sources, set(names) - {raster.name for raster in rasters})
+        falls, deposits = _initial_thickness(sources, frame, note) if "z0" in names else ([], [])
+        needs_streams = "stream_distance" in names and all(r.name != "stream_distance" for r in rasters)
+        if needs_streams and sources.streams:
+            streams, needs_streams = _mapped_streams(sources.streams, frame, note), False
+        if dem:
+            terrain = Terrain(
+                dem, drainage_of(dem) if needs_streams or set(names) & set(OF_DRAINAGE) else None
+            )
+            if needs_streams and terrain.drainage:
+                least = stream_area / dem.grid.cell_area if stream_area else STREAM_CELLS
+                centres = dem.grid.centres(*stream_cells(terrain.drainage.accumulation, least))
+                streams = convert(np.column_stack(centres), grid_crs(dem.grid), frame.crs)
+        return cls(names, Landscape(terrain, vents, streams, tuple(falls)), rasters + deposits, frame.crs)
+
+    def places(self, position: Floats, crs: str | None) -> Places:
+        terrain, in_frame = self.landscape.terrain, convert(position, crs, self.crs)
+        on_dem = convert(position, crs, grid_crs(terrain.dem.grid)) if terrain else in_frame
+        return Places(in_frame, on_dem, sample(self.rasters, position, crs))
+
+    def sites(self, position: Floats, crs: str | None) -> Sites:
+        """The layers at points, some of which may have no position."""
+        known = is_placed(position)
+        found = self.landscape.sites(self.places(position[known], crs), self.names)
+        columns = {name: np.full(len(known), np.nan, np.float32) for name in self.names}
+        for name, values in found.columns.items():
+            columns[name][known] = values
+        return Sites(columns, convert(position, crs, self.crs))
