@@ -10,6 +10,7 @@ from lapilli.core.work import Note, no_note
 
 # A sum of shares may end a little above 1.
 _HIGHEST_FREQUENCY = 1.0001
+_ZEROS_PER_REACHED_CELL = 3
 
 
 def choose_threshold(values: Values, stated: float | None, note: Note = no_note) -> float:
@@ -34,6 +35,12 @@ def choose_threshold(values: Values, stated: float | None, note: Note = no_note)
     return threshold
 
 
+def _zero_means_unreached(values: Values, gaps: int) -> bool:
+    """Whether zeros are the map's background, and not just thin places within its flows."""
+    zeros, reached = np.count_nonzero(values <= 0), np.count_nonzero(values > 0)
+    return bool(zeros > min(gaps, _ZEROS_PER_REACHED_CELL * reached))
+
+
 def fill_unreached(
     values: Values,
     threshold: float,
@@ -41,25 +48,31 @@ def fill_unreached(
     ground: NDArray[np.bool_] | None,
     note: Note = no_note,
 ) -> Values:
-    """Give a value to the gaps where a flow could have gone. Those that stay NaN are left out of the scores.
+    """Give a value to the gaps that mean "not reached". Those that stay NaN are left out of the scores.
 
-    Many models write no data where no flow went, and leaving those cells out would hide every miss.
-    `ground` is where a DEM has elevations.
+    Many models write no data where no flow went, and leaving those cells out would hide every miss. Others
+    write zero there, and no data where they computed nothing. `ground` is where a DEM has elevations.
     """
     gaps = np.isnan(values)
     if not gaps.any():
         return values
-    lowest = float(np.fmin.reduce(values, axis=None))
-    if ground is not None:
+    if _zero_means_unreached(values, int(np.count_nonzero(gaps if ground is None else gaps & ground))):
+        unreached, reason = np.zeros_like(gaps), ""
+    elif ground is not None:
         unreached, reason = gaps & (ground | observed), "the DEM or a footprint shows ground there"
-    elif not lowest <= 0 and gaps.mean() > 0.5:
+    elif gaps.mean() > 0.5:
         unreached, reason = gaps, "it has values only where flows went"
     else:
         unreached, reason = gaps & observed, "a footprint lies there"
     if filled := np.count_nonzero(unreached):
         note(f"The prediction has no data in {filled:,} cells that count as not reached, since {reason}.")
-    if ground is None and (left := np.count_nonzero(gaps) - filled):
+    left = gaps & ~unreached
+    # The voids of a DEM are no news, unless a flow crossed them.
+    if (left if ground is None else left & (ground | observed)).any():
         note(
-            f"{left:,} cells with no data are left out. If they are ground that no flow reached, give the DEM."
+            f"{np.count_nonzero(left):,} cells with no data are left out, {np.count_nonzero(left & observed):,} "
+            "of them in footprints. If the model found that no flow reached them, set them to 0."
         )
-    return np.where(unreached, np.float32(np.nanmin([0, lowest, threshold])), values)
+    return np.where(
+        unreached, np.float32(np.nanmin([0, np.fmin.reduce(values, axis=None), threshold])), values
+    )

@@ -60,9 +60,18 @@ def test_no_data_where_no_flow_went_counts_as_not_reached(evaluate_files, slope,
     assert ("top from toe" in outcome.err) != dem
 
 
-def test_no_data_beside_zeros_is_left_out_but_hides_no_miss(evaluate_files, slope):
+@pytest.mark.parametrize("dem", [True, False])
+def test_a_few_zeros_within_the_flows_do_not_change_what_no_data_means(evaluate_files, slope, dem):
+    depth = np.where(slope.mask(PREDICTED.buffer(10)), slope.mask(PREDICTED), np.nan)
+    assert counts(evaluate_files(depth, dem=dem)) == EXPECTED
+
+
+@pytest.mark.parametrize("dem", [True, False])
+def test_no_data_in_a_map_of_zeros_was_not_computed_and_is_left_out(evaluate_files, slope, dem):
     values = np.where(slope.mask(shapely.box(0, 0, 600, 400)), np.nan, slope.mask(PREDICTED))
-    assert counts(evaluate_files(values, dem=False)) == [600, 240, 400, 22_760 - (9600 - 200)]
+    outcome = evaluate_files(values, dem=dem)
+    assert counts(outcome) == [600, 240, 200, 22_760 - (9600 - 200)]
+    assert "200 of them in footprints" in " ".join(outcome.err.split())
 
 
 def test_counts_need_a_threshold_and_a_plain_mask_does_not(evaluate_files, slope, flow):
