@@ -52,7 +52,8 @@ class Bars:
     digits: int = 0
     height: int = 12
     """Rows that standing bars take when the height is free."""
-    maximum: float | None = None
+    ceiling: float | None = None
+    """Where the scale of standing bars ends. Those that are taller are cut off."""
     selected: int | None = None
     """A category to point at, and to keep in view."""
 
@@ -99,7 +100,7 @@ class Bars:
         left = max(map(cell_len, names)) + 1
         room = max(width - left - max(map(len, figures)) - 1, 1)
         below = float(np.nansum(-values.clip(max=0), axis=1).max())
-        above = max(self.maximum or 0, float(np.nansum(values.clip(min=0), axis=1).max()))
+        above = float(np.nansum(values.clip(min=0), axis=1).max())
         scale = room / (below + above or 1)
         zero = left + math.ceil(below * scale)
         canvas = Canvas(width, len(shown), look)
@@ -117,7 +118,7 @@ class Bars:
         return self._with_rest(canvas.lines(), shown, width, look) if cut and height != 1 else canvas.lines()
 
     def _standing(self, values: Floats, width: int, height: int | None, look: Look) -> list[list[Segment]]:
-        top = max(self.maximum or 0, float(np.nansum(values, axis=1).max())) or 1
+        top = self.ceiling or float(np.nansum(values, axis=1).max()) or 1
         left = min(len(number(top, self.digits)) + 1, width - 1)
         across = min(width - left, len(values))
         strips = math.ceil(len(values) / across)
@@ -152,6 +153,8 @@ class Bars:
                 cells = slice(max(base - length, 0), max(base, 0)), slice(column, column + thickness)
                 canvas.fill(cells, self._glyph(index, canvas.look), self._colour(index))
                 base -= length
+            if np.nansum(values[category]) > top:
+                canvas.write(0, column, "↑" * thickness, "grey")
             if category == self.selected:
                 canvas.write(rows, column, "▲" * thickness)
             if place % every == 0 and column + cell_len(names[place]) <= canvas.width:

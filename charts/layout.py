@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from rich.console import Console, ConsoleOptions, RenderableType, RenderResult
 from rich.segment import Segment
 from rich.style import Style
+from rich.table import Table
 
 from lapilli.charts.canvas import emit, shorten
 
@@ -30,6 +31,24 @@ def lines_of(
     return list(lines)
 
 
+def rows_wanted(item: RenderableType, console: Console, width: int) -> int:
+    """About how many rows it takes when the height is free. No chart is drawn to find out."""
+    if isinstance(item, Stack):
+        return sum(rows_wanted(part, console, width) for part in item.items)
+    if isinstance(item, Beside) and item.items:
+        across, each = item.columns(width)
+        rows = [
+            bool(item.titles)
+            + 1
+            + (part.row_count + 2 if isinstance(part, Table) else rows_wanted(part, console, each))
+            for part in item.items
+        ]
+        return sum(max(rows[first : first + across]) for first in range(0, len(rows), across)) - 1
+    if stretches(item):
+        return int(getattr(item, "height", _LEAST_ROWS))
+    return len(lines_of(item, console, console.options, width, None))
+
+
 @dataclass(frozen=True, eq=False)
 class Beside:
     """Items in a row, which wraps where each would be narrower than `min_width`."""
@@ -38,12 +57,17 @@ class Beside:
     titles: Sequence[str] = ()
     min_width: int = 38
 
+    def columns(self, width: int) -> tuple[int, int]:
+        """How many items stand in a row, and the width of each."""
+        rows = math.ceil(len(self.items) / max((width + _GAP) // (self.min_width + _GAP), 1))
+        across = math.ceil(len(self.items) / rows)
+        return across, (width + _GAP) // across - _GAP
+
     def __rich_console__(self, console: Console, options: ConsoleOptions) -> RenderResult:
         if not self.items:
             return
-        rows = math.ceil(len(self.items) / max((options.max_width + _GAP) // (self.min_width + _GAP), 1))
-        across = math.ceil(len(self.items) / rows)
-        width = (options.max_width + _GAP) // across - _GAP
+        across, width = self.columns(options.max_width)
+        rows = math.ceil(len(self.items) / across)
         height = options.height and (options.height + 1) // rows - 1 - bool(self.titles)
         if height is not None and height < _LEAST_ROWS:
             height = max(height, 1) if rows == 1 else None
@@ -71,10 +95,11 @@ class Stack:
         width = options.max_width
         fixed = [None if stretches(i) else lines_of(i, console, options, width, None) for i in self.items]
         room = (options.height or 0) - sum(len(lines) for lines in fixed if lines)
-        weights = [getattr(item, "height", 14) if stretches(item) else 0 for item in self.items]
+        weights = [rows_wanted(item, console, width) if stretches(item) else 0 for item in self.items]
         for index, (item, lines) in enumerate(zip(self.items, fixed, strict=True)):
             if lines is None:
-                share = max(room * weights[index] // sum(weights[index:]), min(_LEAST_ROWS, weights[index]))
+                least = min(getattr(item, "least_rows", _LEAST_ROWS), weights[index])
+                share = max(room * weights[index] // sum(weights[index:]), least)
                 lines = lines_of(item, console, options, width, share if options.height else None)
                 room -= len(lines)
             yield from emit(lines)

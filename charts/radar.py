@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import ClassVar
 
 import numpy as np
 from rich.cells import cell_len
@@ -19,6 +20,8 @@ class Radar:
     shapes: Sequence[Part]
     """An undefined value leaves a gap in its polygon."""
     height: int = 17
+    least_rows: ClassVar[int] = 13
+    """In fewer, its polygons cannot be told apart."""
 
     def __rich_console__(self, console: Console, options: ConsoleOptions) -> RenderResult:
         return emit(self.draw(options.max_width, options.height or self.height, look_of(console)))

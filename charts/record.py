@@ -5,12 +5,22 @@ import shlex
 import subprocess
 from collections.abc import Sequence
 
+from pydantic.fields import FieldInfo
 from rich.table import Table
 
 from lapilli.charts.text import number, table
 from lapilli.core.errors import InputError
 from lapilli.datasets.runs.folders import Run, reading
 from lapilli.datasets.runs.inputs import recorded_settings
+from lapilli.settings.base import Unit, mark
+
+
+def unit_of(field: FieldInfo) -> str:
+    """A setting's unit as it is written after a value."""
+    unit = mark(field, Unit)
+    if unit is None or unit.symbol.lower() == "fraction":
+        return ""
+    return unit.symbol.lower() if unit.symbol.isupper() else unit.symbol
 
 
 def shell_line(words: Sequence[str]) -> str:

@@ -24,6 +24,8 @@ PRIVATE = ".lapilli"
 
 CANCELLED = 130
 _ERROR = re.compile(r"^Error(?: \(([-\w]+)\))?: (.*)", re.MULTILINE | re.DOTALL)
+# -P keeps a project's own files from being imported in place of a library.
+_PROGRAM = (sys.executable, "-P", "-m", "lapilli.cli")
 # Jobs give way to the keyboard.
 _NICENESS = 10
 
@@ -44,8 +46,7 @@ def _spawn(arguments: Sequence[str], folder: Path, log: Path) -> "subprocess.Pop
         apart = {"creationflags": subprocess.DETACHED_PROCESS | subprocess.BELOW_NORMAL_PRIORITY_CLASS}
     with log.open("wb") as output:
         process = subprocess.Popen(
-            # -P keeps a project's own files from being imported in place of a library.
-            [sys.executable, "-P", "-m", "lapilli.cli", *arguments],
+            [*_PROGRAM, *arguments],
             cwd=folder,
             stdin=subprocess.DEVNULL,
             stdout=subprocess.DEVNULL,

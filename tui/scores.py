@@ -1,16 +1,18 @@
 """Everything that the Results page draws for one threshold, made off the main thread."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
 
 from rich.text import Text
 
+from lapilli.charts.axis import short
 from lapilli.charts.compare import labels_of
 from lapilli.charts.layout import Beside, Stack
 from lapilli.charts.panels import Panel
 from lapilli.charts.runout import scores
+from lapilli.charts.runout.compare import caution
 from lapilli.charts.runout.evaluate import Results
 from lapilli.charts.text import number, printable
 from lapilli.datasets.runs.folders import Run
@@ -20,6 +22,7 @@ from lapilli.datasets.runs.folders import Run
 class Scored:
     subject: object
     about: str
+    scale: object
     threshold: float
     stops: list[float]
     flows: list[str]
@@ -34,28 +37,27 @@ def _results(folder: Path, started: str) -> Results:
     return Results(Run.open(folder))
 
 
-def _across_analyses(runs: Sequence[Run], threshold: float) -> Panel:
+def _across_analyses(runs: Sequence[Run], thresholds: Mapping[object, float]) -> Panel:
     if len(runs) < 2:
         return Panel("Across analyses", Text("Mark other analyses with space to set them beside this one."))
-    labels, each = labels_of(runs), [_results(run.folder, run.record["started"]) for run in runs]
-    matrices = [(label, one.card.confusion(threshold)) for label, one in zip(labels, each, strict=True)]
+    each = [_results(run.folder, run.record["started"]) for run in runs]
+    matrices, key = [], []
+    for label, run, one in zip(labels_of(runs), runs, each, strict=True):
+        threshold = thresholds.get(one.scale, one.threshold)
+        matrices.append((label, one.card.confusion(threshold)))
+        name = label if label == run.name else f"{label}: {run.name}"
+        key.append(Text(printable(f"{name}, whole event above {short(threshold)}")))
     areas = [run.summary["global"]["auc"] for run in runs]
-    key = [
-        Text(printable(f"{label}: {run.name}"))
-        for label, run in zip(labels, runs, strict=True)
-        if label != run.name
-    ]
-    if len({matrix.positives for _, matrix in matrices}) > 1:
-        key.append(Text("These were scored against different footprints or grids, so they may not compare."))
-    both = Beside([scores.radar(matrices), scores.indicator_table(matrices, areas)], min_width=26)
-    return Panel("Across analyses", Stack([both, *key]))
+    both = Beside([scores.radar(matrices), scores.indicator_table(matrices, areas)], min_width=25)
+    return Panel("Across analyses", Stack([*caution(each), *key, both]))
 
 
 def scored(
-    run: Run, others: Sequence[Run], threshold: float | None, flow: int | None, sector: int | None
+    run: Run, others: Sequence[Run], thresholds: Mapping[object, float], flow: int | None, sector: int | None
 ) -> Scored:
+    """`thresholds` holds those that the user chose, by `Results.scale`. Any other map keeps its own."""
     results = _results(run.folder, run.record["started"])
-    threshold = results.threshold if threshold is None else threshold
+    threshold = thresholds.get(results.scale, results.threshold)
     flow = flow if flow is not None and flow < len(results.flows) else None
     sectors = [] if flow is None else results.sectors(flow)
     sector = sector if sector is not None and sector < len(sectors) else None
@@ -68,11 +70,12 @@ def scored(
         Panel("Rings", results.ring_bars(threshold, flow)),
         Panel("ROC and TOC", curves),
         Panel("Across flows", Stack([results.flows_radar(threshold), results.flows_table(threshold)])),
-        _across_analyses([run, *others], threshold),
+        _across_analyses([run, *others], thresholds),
     ]
     return Scored(
         subject=(run.folder, flow),
         about=results.label(flow) + ("" if sector is None else f", {sectors[sector]}"),
+        scale=results.scale,
         threshold=threshold,
         stops=results.thresholds,
         flows=results.flows,

@@ -12,11 +12,10 @@ from jinja2 import Environment, StrictUndefined
 
 from lapilli.charts.compare import compare_panels, labels_of, shown_settings
 from lapilli.charts.panels import panels_of
-from lapilli.charts.record import command_of
+from lapilli.charts.record import command_of, unit_of
 from lapilli.charts.report.blocks import Picture, sections_of
 from lapilli.charts.report.figures import draw
 from lapilli.datasets.runs.folders import Run
-from lapilli.settings.base import Unit, mark
 from lapilli.settings.commands import settings_class
 
 
@@ -63,8 +62,7 @@ def _provenance(run: Run, label: str) -> dict[str, Any]:
     settings = []
     for name, value in shown_settings(run).items():
         field = model.model_fields.get(name)
-        unit = mark(field, Unit) if field else None
-        settings.append((name, value, unit.symbol if unit else "", (field and field.description) or ""))
+        settings.append((name, value, unit_of(field) if field else "", (field and field.description) or ""))
     return {
         "label": label,
         "name": run.name,

@@ -135,7 +135,7 @@ def draw_bars(axes: Any, bars: Bars) -> Keys:
             hatch=_HATCHES[index % len(_HATCHES)] or None,
         )
         keys[part.label] = axes.add_collection(boxes)
-    low, high = ends[0].min(initial=0), max(bars.maximum or 0, ends[1].max(initial=0))
+    low, high = ends[0].min(initial=0), bars.ceiling or ends[1].max(initial=0)
     room = (high - low or 1) * (0.15 if lying else 0.03)
     names = [shorten(name, _LONGEST_NAME) for name in bars.categories]
     if lying:

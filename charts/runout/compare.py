@@ -1,6 +1,6 @@
 """Several scored maps laid over one another."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
 from rich.console import RenderableType
 from rich.text import Text
@@ -14,6 +14,27 @@ from lapilli.charts.text import number, printable, table
 from lapilli.datasets.runs.folders import Run
 
 _MOST_ROWS = 20
+
+
+def caution(results: Sequence[Results]) -> list[Text]:
+    """A warning, if the maps' scores do not compare."""
+    matrices = [result.card.confusion(0) for result in results]
+    if (
+        len(
+            {
+                (result.card.names, m.positives, m.negatives)
+                for result, m in zip(results, matrices, strict=True)
+            }
+        )
+        == 1
+    ):
+        return []
+    return [
+        Text(
+            "These maps were not scored on the same cells: their footprints, grids or left-out areas differ.",
+            "bold",
+        )
+    ]
 
 
 def score_panels(runs: Mapping[str, Run], threshold: float | None) -> list[Panel]:
@@ -37,11 +58,7 @@ def score_panels(runs: Mapping[str, Run], threshold: float | None) -> list[Panel
     overview += [Text(printable(condition)) for condition in conditions]
     first = next(iter(results.values()))
     same_flows = all(result.flows == first.flows for result in results.values())
-    if not same_flows or len({(matrix.positives, matrix.negatives) for _, matrix in matrices}) > 1:
-        caution = (
-            "These maps were not scored on the same cells: their footprints, grids or left-out areas differ."
-        )
-        overview.insert(0, Text(caution, "bold"))
+    overview[:0] = caution(list(results.values()))
     panels = [
         Panel("Scores", Stack(overview)),
         Panel("ROC and TOC", Beside([scores.roc(curves), scores.toc(curves)], ["ROC", "TOC"])),

@@ -40,11 +40,16 @@ class Results:
         self.flows = list(self.card.names)
         self.threshold: float = run.summary["threshold"]
 
+    @property
+    def scale(self) -> object:
+        """Equal for maps to which the same threshold means the same: all frequencies, but no other unit."""
+        return "share" if self.card.levels[0] >= 0 and self.card.levels[-1] <= 1 else self.run.folder
+
     @cached_property
     def thresholds(self) -> list[float]:
         """Round stops for a slider, among them the run's own."""
         levels = self.card.levels
-        is_share = levels[0] >= 0 and levels[-1] <= 1
+        is_share = self.scale == "share"
         stops = np.arange(100) / 100 if is_share else round_values(levels, 2)
         if not is_share:
             # Of the stops that predict the same cells, the first is enough.
@@ -111,18 +116,18 @@ class Results:
         )
 
     def ring_bars(self, threshold: float, flow: int | None = None) -> Bars:
-        """The ring that holds the rest of the map shows no TN, which would dwarf every other bar."""
+        """The outer rings' TN would dwarf every other count, so the scale is that of the others."""
         rings = self._counts(self.card.rings, threshold, flow)
-        inside, bounded = rings.start < 0, np.isfinite(rings.end)
+        inside = rings.start < 0
         parts = [
             _part("TP", rings.predicted * inside),
             _part("FN", rings.unpredicted * inside),
             _part("FP", rings.predicted * ~inside),
-            _part("TN", rings.unpredicted * (bounded & ~inside)),
+            _part("TN", rings.unpredicted * ~inside),
         ]
-        rest = f"{rings.unpredicted[-1]:,} TN beyond {short(rings.start[-1])} m not drawn"
-        names = [short(start) for start in rings.start]
-        return Bars(names, parts, f"cells, by metres outside the boundary ({rest})", vertical=True)
+        ceiling = np.ceil(1.25 * (rings.predicted + rings.unpredicted * inside).max())
+        label = "cells, by metres outside the boundary (TN cut off)"
+        return Bars([short(start) for start in rings.start], parts, label, vertical=True, ceiling=ceiling)
 
     def traced(self, name: str, threshold: float, flow: int | None = None) -> scores.Traced:
         return name, self.card.curve(flow), self.card.confusion(threshold, flow)

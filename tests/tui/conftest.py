@@ -1,5 +1,8 @@
+"""The app is tested by what it comes to rest at, so that no test depends on the machine's speed or terminal."""
+
 import asyncio
 import json
+import os
 import time
 from contextlib import asynccontextmanager
 
@@ -11,11 +14,15 @@ from lapilli.core.grid import Grid
 from lapilli.datasets.project import Project
 from lapilli.datasets.spatial.crs import parse_crs
 from lapilli.datasets.spatial.geotiff import write_raster
+from lapilli.tui import type_ahead
 from lapilli.tui.app import Workbench
 from lapilli.tui.dialogs.prompt import Prompt
 
 WEST, NORTH = 400_000.0, 4_500_600.0
 COLOURED = Look()
+GIVE_UP_SECONDS = 600
+TERMINAL_VARIABLES = ("COLUMNS", "LINES", "TERM", "COLOR", "NO_COLOR", "FORCE_COLOR", "TTY_", "TEXTUAL")
+LOOK_VARIABLES = ("LAPILLI_ASCII", "LAPILLI_THEME")
 
 
 class User:
@@ -29,22 +36,37 @@ class User:
         return "\n".join(strip.text.rstrip() for strip in self.app.screen._compositor.render_strips())
 
     async def until(self, happened):
-        deadline = time.monotonic() + 180
+        deadline = time.monotonic() + GIVE_UP_SECONDS
         while not happened():
             assert time.monotonic() < deadline and self.app.is_running, self.screen
-            await asyncio.sleep(0.05)
+            await asyncio.sleep(0.01)
 
     async def sees(self, *texts):
         await self.until(lambda: all(text in self.screen for text in texts))
 
+    async def is_told(self, text):
+        """Wait for a toast. They are drawn only on request, since they cover other things."""
+        await self.until(lambda: any(text in toast.message for toast in self.app._notifications))
+
+    def _is_working(self):
+        return self.app.busy_with_keys or not all(worker.is_finished for worker in self.app.workers)
+
     async def settle(self):
-        await self.pilot.pause()
-        await self.until(lambda: all(worker.is_finished for worker in self.app.workers))
-        await self.pilot.pause()
+        """Wait until handling every message and drawing again changes nothing and starts no work."""
+        before = None
+        while self._is_working() or before != self.screen:
+            await self.until(lambda: not self._is_working())
+            before = self.screen
+            drawn = asyncio.Event()
+            self.app.call_after_refresh(drawn.set)
+            await self.pilot.pause(0)
+            await self.until(drawn.is_set)
+            await self.pilot.pause(0)
 
     async def press(self, *keys):
-        await self.pilot.press(*keys)
-        await self.until(lambda: not self.app.busy_with_keys)
+        for key in keys:
+            await self.pilot.press(key)
+            await self.settle()
 
     async def answer(self, text):
         """Paste into the open prompt, and accept."""
@@ -70,17 +92,16 @@ class User:
         """Start the form's job and wait for its results."""
         before = {run.folder for run in self.app.jobs.runs}
         await self.press("r")
-        # A short job may be over already.
-        await self.until(lambda: not self.app.jobs.launches)
+        jobs = self.app.jobs
+        await self.until(lambda: not jobs.launches)
         await self.settle()
-        fresh = [run for run in self.app.jobs.runs if run.folder not in before]
+        fresh = [run for run in jobs.runs if run.folder not in before]
         assert [run.status for run in fresh] == ["done"], self.screen
         return fresh[0]
 
     async def panel(self, title):
         await self.press("colon")
         await self.answer(f"Show {title}")
-        await self.settle()
 
 
 @pytest.fixture
@@ -88,17 +109,25 @@ def project(tmp_path, monkeypatch):
     folder = tmp_path / "project"
     folder.mkdir()
     monkeypatch.chdir(folder)
-    monkeypatch.delenv("NO_COLOR", raising=False)
+    for name in [name for name in os.environ if name.startswith(TERMINAL_VARIABLES + LOOK_VARIABLES)]:
+        monkeypatch.delenv(name)
     return folder
 
 
 @pytest.fixture
-def session(project):
+def session(project, monkeypatch):
+    notify = Workbench.notify
+    monkeypatch.setattr(
+        Workbench, "notify", lambda *given, **options: notify(*given, **options | {"timeout": 10**6})
+    )
+    monkeypatch.setattr(type_ahead, "_PATIENCE_SECONDS", GIVE_UP_SECONDS)
+
     @asynccontextmanager
-    async def opened(size=(80, 24), look=COLOURED, eager=False):
+    async def opened(size=(80, 24), look=COLOURED, eager=False, toasts=False):
         app = Workbench(project, look, eager)
-        async with app.run_test(size=size, notifications=True) as pilot:
+        async with app.run_test(size=size, notifications=toasts) as pilot:
             user = User(pilot)
+            await user.until(lambda: app.page._settled)
             await user.settle()
             try:
                 yield user

@@ -56,7 +56,6 @@ async def test_the_map_pans_and_zooms_and_takes_sources_by_key_and_mouse(session
     async with session() as user:
         await user.press("4", "p")
         await user.sees("Placing sources", "elevation")
-        await user.settle()
         chart = user.app.page.view.map_view
         start, whole = position(user), chart.pixels
         await user.press("plus", "plus")
@@ -67,7 +66,6 @@ async def test_the_map_pans_and_zooms_and_takes_sources_by_key_and_mouse(session
 
         await user.press("enter")
         by_key = position(user)
-        await user.settle()
         await user.pilot.click(chart, offset=(45, 3))
         await user.settle()
         by_mouse = position(user)

@@ -1,39 +1,60 @@
+import sys
+
 import psutil
 
 from lapilli.datasets.runs.folders import Run
+from lapilli.tui import jobs
+
+# The real command, held for good once it has a rate and a preview to show, however fast the machine is.
+HELD = """
+import time
+from lapilli.cli import job, main
+
+def progress(self, *given, report=job.Job.progress, **live):
+    report(self, *given, **live)
+    if self.state["rate"] and self.preview("frequency.tif").exists():
+        time.sleep(3600)
+
+job.Job.progress, job.Every.__call__ = progress, lambda self, chore: chore()
+main.main()
+"""
 
 
-async def test_a_job_outlives_the_app_and_can_be_cancelled_resumed_and_seen_to_die(session, project, named):
+async def resume(user):
+    await user.until(lambda: user.app.page.check_action("resume", ()))
+    await user.press("u")
+    await user.sees("▶ running", "Simulating")
+
+
+async def test_a_job_outlives_the_app_and_can_be_cancelled_resumed_and_seen_to_die(
+    session, project, named, monkeypatch, request
+):
+    monkeypatch.setattr(jobs, "_PROGRAM", (sys.executable, "-c", HELD))
     async with session() as user:
         await user.press("4")
         await user.fill(runs=1_000_000, out="long", workers=1)
         await user.press("r")
         first = user.app.jobs.launches[0].process
+        request.addfinalizer(first.kill)
         await user.sees("Live map", "Frequency", "CSI", "/s", "left")
-    try:
-        async with session() as user:
-            await user.press("6")
-            await user.sees("▶ running", "/1,000,000")
-            await user.press("c")
-            await user.sees("■ cancelled", "resumes it")
-            assert first.wait() == 130
+    async with session() as user:
+        await user.press("6")
+        await user.sees("▶ running", "/1,000,000")
+        await user.press("c")
+        await user.sees("■ cancelled", "resumes it")
+        assert first.wait() == 130
 
-            await user.until(lambda: user.app.page.check_action("resume", ()))
-            await user.press("u")
-            await user.sees("▶ running", "Simulating")
-            psutil.Process(user.app.jobs.launches[0].process.pid).kill()
-            await user.sees("✗ failed", "Its process died")
-            assert Run.open(project / "runs" / "long").status == "failed"
+        await resume(user)
+        psutil.Process(user.app.jobs.launches[0].process.pid).kill()
+        await user.sees("✗ failed", "Its process died")
+        assert Run.open(project / "runs" / "long").status == "failed"
 
-            await user.press("u")
-            await user.sees("▶ running", "Simulating")
-            await user.press("c")
-            await user.sees("■ cancelled")
+        await resume(user)
+        await user.press("c")
+        await user.sees("■ cancelled")
 
-            await user.press("e")
-            await user.sees("Start runout run", "--dem dem --sources sources", "1000000")
-    finally:
-        first.kill()
+        await user.press("e")
+        await user.sees("Start runout run", "--dem dem --sources sources", "1000000")
 
 
 async def test_a_refused_job_marks_its_field_and_keeps_what_was_typed(session, project, named):
@@ -53,7 +74,7 @@ async def test_a_refusal_while_the_app_was_closed_is_reported_once(session, proj
     log = project / ".lapilli" / "logs" / "lapilli-1.log"
     log.parent.mkdir(parents=True)
     log.write_text("Error (--dem): It has [bold]no data.\n")
-    async with session((120, 30)) as user:
+    async with session((120, 30), toasts=True) as user:
         await user.sees("while you were away", "[bold]no")
     assert not log.exists()
 

@@ -60,7 +60,6 @@ async def test_every_page_is_drawn_in_a_plain_or_tiny_terminal(
             "escape",
         ):
             await user.press(key)
-            await user.settle()
             assert user.screen.isascii() == look.ascii
             styles = {
                 segment.style for strip in user.app.screen._compositor.render_strips() for segment in strip
@@ -83,8 +82,6 @@ async def test_snapshot(session, project, request, name, keys):
         request.getfixturevalue("named")
     async with session(look=Look("none")) as user:
         await user.press(*keys)
-        await user.settle()
-        await user.settle()
         path = Path(__file__).with_name("snapshots") / f"{name}.txt"
         if os.environ.get("LAPILLI_UPDATE_SNAPSHOTS"):
             path.write_text(user.screen + "\n", encoding="utf-8")

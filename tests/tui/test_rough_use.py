@@ -19,7 +19,6 @@ async def every_panel(user):
     screens = []
     for _ in user.app.page.viewer.panels:
         await user.press("right_square_bracket")
-        await user.settle()
         screens.append(user.screen)
     return "\n".join(screens)
 
@@ -40,7 +39,6 @@ async def test_names_stay_text_and_any_size_is_survived(session, project, valley
         await user.add("[b]pits.csv")
         assert ODD in await every_panel(user)
         await user.press("2")
-        await user.settle()
         await user.press("slash")
         await user.answer("predictors")
         await user.sees(ODD)
@@ -74,7 +72,7 @@ async def test_the_demo_is_made_where_it_harms_nothing_and_opened(
     session, project, monkeypatch, present, folder
 ):
     """The demo itself has its own tests."""
-    asked = []
+    asked, opened = [], []
 
     def spawn(arguments, *_):
         asked.append(arguments)
@@ -84,9 +82,11 @@ async def test_the_demo_is_made_where_it_harms_nothing_and_opened(
     (project / present).touch()
     async with session() as user:
         await user.sees("makes a synthetic demo")
-        await user.press("d")
-        await user.until(lambda: user.app.return_value)
-    assert user.app.return_value == project / folder
+        with monkeypatch.context() as patch:
+            patch.setattr(user.app, "exit", opened.append)
+            await user.press("d")
+            await user.until(lambda: opened)
+    assert opened == [project / folder]
     assert asked == [["demo", str(project / folder), "--no-tui"]]
 
 

@@ -46,7 +46,7 @@ async def test_runout_from_files_to_a_calibrated_map_and_its_scores(session, pro
         await user.sees("Comparison of 2 runs", "fitted")
         await user.press("x", "enter")
         await user.answer("handed-on")
-        await user.sees("Saved handed-on/report.html")
+        await user.is_told("Saved handed-on/report.html")
         assert calibration.name in (project / "handed-on" / "report.html").read_text(encoding="utf-8")
 
 

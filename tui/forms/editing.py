@@ -6,9 +6,10 @@ from typing import Any, Literal, get_args, get_origin
 
 from pydantic.fields import FieldInfo
 
+from lapilli.charts.record import unit_of
 from lapilli.datasets.project import FORMAT_OF
 from lapilli.datasets.runs.folders import Run
-from lapilli.settings.base import Input, Unit, is_list, mark
+from lapilli.settings.base import Input, is_list, mark
 from lapilli.tui.dialogs.files import files
 from lapilli.tui.dialogs.prompt import Choice, Prompt, matching
 from lapilli.tui.forms.draft import Draft
@@ -59,13 +60,6 @@ def remark(draft: Draft, name: str) -> str:
     if len(labels) > 3:
         labels[2:] = [f"{len(labels) - 2} more"]
     return f"Changed in this form: {', '.join(labels)}." if labels else ""
-
-
-def unit_of(field: FieldInfo) -> str:
-    unit = mark(field, Unit)
-    if unit is None or unit.symbol.lower() == "fraction":
-        return ""
-    return unit.symbol.lower() if unit.symbol.isupper() else unit.symbol
 
 
 def fallback(draft: Draft, name: str) -> str:

@@ -7,6 +7,7 @@ from textual.binding import Binding, BindingType
 from textual.content import Content
 from textual.message import Message
 
+from lapilli.charts.record import unit_of
 from lapilli.tui.background import load
 from lapilli.tui.dialogs.prompt import Choice, Prompt, among
 from lapilli.tui.forms import editing
@@ -90,7 +91,7 @@ class Form(Listing, Part):
                 editing.label(name, field),
                 draft.texts.get(name, ""),
                 editing.fallback(draft, name),
-                editing.unit_of(field),
+                unit_of(field),
                 draft.faults.get(name, ""),
                 field.is_required() and not draft.texts.get("base"),
                 editing.remark(draft, name),

@@ -51,7 +51,7 @@ class ResultsPage(Page):
     ]
 
     def compose(self) -> ComposeResult:
-        self.threshold: float | None = None
+        self.thresholds: dict[object, float] = {}
         self.marked: set[Path] = set()
         self.scored: Scored | None = None
         self._asked: object = None
@@ -122,10 +122,11 @@ class ResultsPage(Page):
             None if key in (None, _ALL) else int(key or 0) for key in (self.flows.key, self.sectors.key)
         )
         others = [other for other in self.runs if other.folder in self.marked and other is not run]
-        asked = (run and run.folder, flow, sector, self.threshold, [other.folder for other in others])
+        thresholds = dict(self.thresholds)
+        asked = (run and run.folder, flow, sector, thresholds, [other.folder for other in others])
         if asked == self._asked:
             return
-        self._asked, threshold = asked, self.threshold
+        self._asked = asked
         if not run:
             self.scored = None
             self.charts.set_title("Scores")
@@ -133,12 +134,13 @@ class ResultsPage(Page):
                 advice("No map has been scored yet.", ("4", "opens Runout: run with footprints, or evaluate"))
             )
             self.map.say("")
+            self._draw_slider()
             return
 
         def score() -> "Scored":
             from lapilli.tui.scores import scored
 
-            return scored(run, others, threshold, flow, sector)
+            return scored(run, others, thresholds, flow, sector)
 
         load(self, score, self._show, self._fail)
 
@@ -165,10 +167,7 @@ class ResultsPage(Page):
     def _stop(self) -> int:
         """The slider's stop nearest to the threshold."""
         assert self.scored
-        stops, threshold = (
-            self.scored.stops,
-            self.scored.threshold if self.threshold is None else self.threshold,
-        )
+        stops, threshold = self.scored.stops, self.thresholds.get(self.scored.scale, self.scored.threshold)
         return min(range(len(stops)), key=lambda index: abs(stops[index] - threshold))
 
     def _track_length(self) -> int:
@@ -202,7 +201,8 @@ class ResultsPage(Page):
 
     def action_slide(self, stops: int) -> None:
         if self.scored:
-            self.threshold = self.scored.stops[min(max(self._stop() + stops, 0), len(self.scored.stops) - 1)]
+            stop = min(max(self._stop() + stops, 0), len(self.scored.stops) - 1)
+            self.thresholds[self.scored.scale] = self.scored.stops[stop]
             self._rescore()
 
     def action_type_threshold(self, typed: str = "", fault: str = "") -> None:
@@ -213,8 +213,11 @@ class ResultsPage(Page):
                 value = math.nan
             if value is not None and not math.isfinite(value):
                 self.action_type_threshold(text or "", "This is not a number. Write it as 0.05.")
-            elif text is not None:
-                self.threshold = value
+            elif text is not None and self.scored:
+                if value is None:
+                    self.thresholds.clear()
+                else:
+                    self.thresholds[self.scored.scale] = value
                 self._rescore()
 
         about = "Cells above this are predicted. Leave it empty for each run's own threshold."

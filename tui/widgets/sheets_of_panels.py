@@ -7,7 +7,7 @@ from rich.console import Console, RenderableType
 from rich.table import Table
 from rich.text import Text
 
-from lapilli.charts.layout import Stack, lines_of, stretches
+from lapilli.charts.layout import Stack, rows_wanted, stretches
 from lapilli.charts.map import Map
 from lapilli.charts.panels import Panel
 from lapilli.charts.text import printable
@@ -17,7 +17,8 @@ from lapilli.tui.widgets.map_view import MapView as MapView
 
 _LEAST_MAP_ROWS = 20
 _LEAST_ROWS_TO_SHARE = 16
-_ENOUGH_FOR_A_CHART = 22
+_LEAST_ROWS_TO_REORDER = 30
+_LEAST_SHARE_OF_A_CHART = 0.85
 
 
 @dataclass(frozen=True)
@@ -33,24 +34,35 @@ def _rows(item: RenderableType, console: Console, width: int, most: int) -> int:
         return _LEAST_MAP_ROWS
     if isinstance(item, Table) and item.row_count > most:
         return item.row_count
-    return len(lines_of(item, console, console.options, width, None))
+    return rows_wanted(item, console, width)
 
 
-def places_with(panels: Sequence[Panel], place: int, console: Console, width: int, height: int) -> list[int]:
-    """The panels that share a sheet with one. Sheets are filled in order, and a map ends its sheet."""
-    rows: dict[int, int] = {}
-    for index, panel in enumerate(panels if height >= _LEAST_ROWS_TO_SHARE else ()):
-        after_map = isinstance(panels[index - 1].renderable, Map)
-        if after_map and place in rows:
-            break
-        needed = _rows(panel.renderable, console, width, height) + 2
-        least = min(needed, _ENOUGH_FOR_A_CHART) if stretches(panel.renderable) else needed
-        if rows and (after_map or sum(rows.values()) + least > height + 1):
-            if place in rows:
-                break
-            rows = {}
-        rows[index] = needed
-    return list(rows) or [place]
+def sheets_of(panels: Sequence[Panel], console: Console, width: int, height: int) -> list[list[int]]:
+    """The places of each sheet's panels. A map ends its sheet.
+
+    Sheets are filled in order. In a tall pane, one that would stay a third empty takes later panels that fit.
+    """
+    if height < _LEAST_ROWS_TO_SHARE or len(panels) == 1:
+        return [[place] for place in range(len(panels))]
+    sheets: list[list[int]] = []
+    free: list[int] = []
+    for place, panel in enumerate(panels):
+        item = panel.renderable
+        is_map = isinstance(item, Map)
+        rows = _rows(item, console, width, height) + 2
+        least = rows * _LEAST_SHARE_OF_A_CHART if stretches(item) and not is_map else rows
+        reorder = height >= _LEAST_ROWS_TO_REORDER and not is_map
+        fitting = (
+            index
+            for index, room in enumerate(free)
+            if least <= room and (index == len(free) - 1 or (reorder and room > height / 3))
+        )
+        if (index := next(fitting, len(sheets))) == len(sheets):
+            sheets.append([])
+            free.append(height + 1)
+        sheets[index].append(place)
+        free[index] = 0 if is_map else free[index] - rows
+    return sheets
 
 
 def sheet_of(

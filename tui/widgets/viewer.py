@@ -56,7 +56,7 @@ class Viewer(Part, can_focus=True):
         self._chosen: str | None = None
         self._arranged_size: object = None
         self._layout: object = None
-        self._places: list[int] = []
+        self._sheets: list[list[int]] = []
 
     def compose(self) -> ComposeResult:
         yield from (self._caption, self._tabs, self._charts)
@@ -113,9 +113,16 @@ class Viewer(Part, can_focus=True):
         self.show(self.panels, self.subject)
 
     def step(self, direction: int) -> None:
-        if self.panels:
-            edge = self._tabs.active[-1 if direction > 0 else 0]
-            self.action_open_panel((edge + direction) % len(self.panels))
+        if self._sheets:
+            self.action_open_panel(self._sheets[(self._sheet + direction) % len(self._sheets)][0])
+
+    @property
+    def _sheet(self) -> int:
+        return next(index for index, places in enumerate(self._sheets) if self.place in places)
+
+    @property
+    def _tab_order(self) -> list[int]:
+        return [place for places in self._sheets for place in places]
 
     def action_open_panel(self, place: int) -> None:
         self._charts.scroll_home(animate=False)
@@ -124,7 +131,7 @@ class Viewer(Part, can_focus=True):
 
     def on_tab_strip_chosen(self, chosen: TabStrip.Chosen) -> None:
         chosen.stop()
-        self.action_open_panel(chosen.index)
+        self.action_open_panel(self._tab_order[chosen.index])
 
     def on_resize(self) -> None:
         if self.size != self._arranged_size:
@@ -136,6 +143,7 @@ class Viewer(Part, can_focus=True):
         self._tabs.display = len(self.panels) > 1
         self._caption.styles.max_height = "50%" if self.panels else "100%"
         if not self.panels or not self.size.area:
+            self._sheets, self._layout = [], None
             self._charts.show(None)
             if self.map_view and not self.panels:
                 self.map_view.display = False
@@ -145,16 +153,18 @@ class Viewer(Part, can_focus=True):
             self.refresh_bindings()
 
     def _show_sheet(self) -> None:
-        from lapilli.tui.widgets.sheets_of_panels import MapView, places_with, sheet_of
+        from lapilli.tui.widgets.sheets_of_panels import MapView, sheet_of, sheets_of
 
         height = self.size.height - self._tabs.display - self._caption.display * self._caption.size.height
         titles, width = [panel.title for panel in self.panels], self.size.width - 2
-        # Measuring costs as much as drawing, and new figures in the same panels need the same room.
-        if (layout := (self.subject, titles, self.place, width, height)) != self._layout:
+        kinds = [type(panel.renderable) for panel in self.panels]
+        # Measuring a table costs as much as drawing it, and new figures in the same panels need the same room.
+        if (layout := (self.subject, titles, kinds, width, height)) != self._layout:
             self._layout = layout
-            self._places = places_with(self.panels, self.place, self.bench.charts, width, height)
-        sheet = sheet_of(self.panels, self._places, self.bench.charts, width, height)
-        self._tabs.show(titles, self._places)
+            self._sheets = sheets_of(self.panels, self.bench.charts, width, height)
+        places, order = self._sheets[self._sheet], self._tab_order
+        sheet = sheet_of(self.panels, places, self.bench.charts, width, height)
+        self._tabs.show([titles[place] for place in order], [order.index(place) for place in places])
         self._charts.display = sheet.charts is not None
         self._charts.styles.height = sheet.rows if sheet.map else "1fr"
         self._charts.show(sheet.charts)
