@@ -30,6 +30,10 @@ def split_part(reference: str | Path) -> tuple[Path, str | None]:
     return Path(folder + path if text.startswith(folder) else path), part or None
 
 
+def with_part(path: str | Path, part: str | None) -> str:
+    return f"{path}{PART}{part}" if part else str(path)
+
+
 def _patiently(action: Callable[[], Result]) -> Result:
     """Windows denies access while another process reads or replaces a file, which takes an instant."""
     for _ in range(_RETRIES):

@@ -2,6 +2,7 @@
 
 import sys
 from pathlib import Path
+from zipfile import BadZipFile, ZipFile
 
 import psutil
 
@@ -33,6 +34,15 @@ def _control_group_cap() -> int | None:
     except OSError:
         return None
     return min((int(cap) for cap in caps if cap.isdigit()), default=None)
+
+
+def unpacked_size(path: Path) -> int:
+    """The bytes of a file, or of what it holds if it is a zip, as a workbook is."""
+    try:
+        with ZipFile(path) as archive:
+            return sum(member.file_size for member in archive.infolist())
+    except (BadZipFile, OSError):
+        return path.stat().st_size
 
 
 def require_memory(needed: float, what: str, remedy: str, setting: str | None = None) -> None:

@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import Any
 
 from lapilli.core.errors import InputError, LapilliError, listing
-from lapilli.datasets.files import PART, check_format, flush_to_disk, split_part, whole
+from lapilli.datasets.files import PART, check_format, flush_to_disk, split_part, whole, with_part
 
 PROJECT_FILE = "lapilli.toml"
 FORMAT = 1
@@ -98,7 +98,7 @@ class Project:
         if not (dataset := self.datasets.get(name)):
             return None
         path, part = split_part(dataset.path.replace("\\", "/"))
-        return _reference(os.path.normpath(self.root.resolve() / path), other_part or part)
+        return with_part(os.path.normpath(self.root.resolve() / path), other_part or part)
 
     def roles(self, name: str) -> dict[str, Any]:
         """The settings that the dataset with this name supplies, such as its target column and unit."""
@@ -158,7 +158,7 @@ class Project:
         path = linked if linked.is_relative_to(root) and linked.exists() else path.resolve()
         # A file that shares no folder with the project will not move with it.
         near = path.parts[:2] == root.parts[:2]
-        return _reference(Path(os.path.relpath(path, root) if near else path).as_posix(), part)
+        return with_part(Path(os.path.relpath(path, root) if near else path).as_posix(), part)
 
     def _read(self) -> dict[str, Any]:
         try:
@@ -217,10 +217,6 @@ def roles_text(roles: Mapping[str, Any]) -> str:
         f"{role}: {', '.join(map(str, value)) if isinstance(value, list) else value}"
         for role, value in roles.items()
     )
-
-
-def _reference(path: str, part: str | None) -> str:
-    return f"{path}{PART}{part}" if part else path
 
 
 def _is_entry(entry: Any) -> bool:

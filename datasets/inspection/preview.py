@@ -10,10 +10,11 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from lapilli.core.errors import InputError, listing
-from lapilli.datasets.files import PART, WORKBOOK_SUFFIXES, split_part
+from lapilli.datasets.files import WORKBOOK_SUFFIXES, split_part, with_part
 from lapilli.datasets.inspection.roles import guess_roles, role_choices
 from lapilli.datasets.inspection.table_findings import Findings, examine_table, guess_table_kind
 from lapilli.datasets.project import KINDS
+from lapilli.datasets.spatial.formats import RASTER_SUFFIXES, VECTOR_SUFFIXES
 from lapilli.datasets.tables import names
 from lapilli.datasets.tables.columns import thickness_column
 from lapilli.datasets.tables.reader import Table, read_table, sheet_names, table_of
@@ -23,20 +24,6 @@ if TYPE_CHECKING:
     from lapilli.datasets.spatial.vectors import Features
 
 _TEXT_SUFFIXES = (".csv", ".tsv", ".tab")
-VECTOR_SUFFIXES = (
-    ".shp",
-    ".gpkg",
-    ".geojson",
-    ".json",
-    ".kml",
-    ".kmz",
-    ".gml",
-    ".fgb",
-    ".zip",
-    ".gpx",
-    ".dxf",
-)
-_RASTER_SUFFIXES = (".tif", ".tiff", ".asc", ".img", ".vrt", ".nc", ".jp2", ".hgt", ".sdat", ".flt", ".bil")
 _SAMPLE_SIDE = 1000
 _FEWEST_PITS = 20
 _KINDS_OF_FORMAT = {
@@ -90,7 +77,7 @@ def _format_of(path: Path) -> str:
         return "parameters"
     from lapilli.datasets.spatial.rasters import is_raster
 
-    if suffix in _RASTER_SUFFIXES or is_raster(path):
+    if suffix in RASTER_SUFFIXES or is_raster(path):
         return "raster"
     return "vector" if suffix in VECTOR_SUFFIXES or path.is_dir() else "table"
 
@@ -108,10 +95,6 @@ def _kind_by_name(reference: str, kinds: tuple[str, ...]) -> str | None:
     )
 
 
-def _with_part(path: Path, part: str | None) -> str:
-    return f"{path}{PART}{part}" if part else str(path)
-
-
 def _read_table(path: Path, part: str | None, result: Inspection) -> None:
     result.parts = sheet_names(path)
     try:
@@ -122,11 +105,11 @@ def _read_table(path: Path, part: str | None, result: Inspection) -> None:
         tables = {}
         for sheet in result.parts:
             with suppress(InputError):
-                tables[sheet] = read_table(_with_part(path, sheet))
+                tables[sheet] = read_table(with_part(path, sheet))
         if not tables:
             raise
         part = max(tables, key=lambda sheet: len(tables[sheet].names))
-        result.reference, result.table = _with_part(path, part), tables[part]
+        result.reference, result.table = with_part(path, part), tables[part]
         result.problems.append(f"'{part}' is the widest of several sheets. Name another as FILE::SHEET.")
     guess = guess_table_kind(result.table)
     if guess == "survey":
@@ -137,17 +120,14 @@ def _read_table(path: Path, part: str | None, result: Inspection) -> None:
 
 
 def _read_vector(path: Path, part: str | None, result: Inspection) -> None:
-    import pyogrio
     import shapely
-    from pyogrio.errors import DataSourceError
 
+    from lapilli.datasets.spatial.layers import layer_names
     from lapilli.datasets.spatial.vectors import LINES, POINTS, read_features
 
-    # The reader explains a file that cannot be opened.
-    with suppress(DataSourceError):
-        result.parts = [name for name, shape in pyogrio.list_layers(path) if shape]
+    result.parts = layer_names(path)
     if not part and len(result.parts) > 1:
-        result.reference = _with_part(path, result.parts[0])
+        result.reference = with_part(path, result.parts[0])
         result.problems.append(
             f"'{result.parts[0]}' is the first of several layers. Name another as FILE::LAYER."
         )
@@ -170,7 +150,7 @@ def _read_raster(path: Path, part: str | None, result: Inspection) -> None:
     from lapilli.core.grid import Grid, Raster
     from lapilli.datasets.spatial.rasters import open_raster
 
-    with open_raster(_with_part(path, part)) as file:
+    with open_raster(with_part(path, part)) as file:
         grid = file.grid
         every = -(-max(grid.shape) // _SAMPLE_SIDE)
         rows, columns = (max(size // every, 1) for size in grid.shape)
@@ -223,7 +203,7 @@ def inspect(
     if kind and kind not in kinds:
         what = f"{path.name} is a {form} file, which cannot be" if kind in KINDS else "There is no kind"
         raise InputError(f"{what} '{kind}'. Choose from {listing(kinds)}.", "kind")
-    result = Inspection(_with_part(path, part), kind or "", kinds)
+    result = Inspection(with_part(path, part), kind or "", kinds)
     read = {
         "table": _read_table,
         "vector": _read_vector,

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from lapilli.core.errors import InputError, listing
 from lapilli.datasets.inspection.roles import check_against_table, column_in_role
-from lapilli.datasets.tables import columns, names
+from lapilli.datasets.tables import columns
 from lapilli.datasets.tables.reader import Table
 
 _STEP_UNITS = (("day", 86_400), ("hour", 3600), ("minute", 60), ("second", 1))
@@ -65,7 +65,7 @@ class Findings:
 def guess_table_kind(table: Table) -> str:
     start, end = columns.start_end_columns(table)
     located = columns.coordinate_columns(table)
-    dated = columns.date_column(table) or all(table.find(*usual) for usual in names.CALENDAR)
+    dated = columns.date_column(table) or columns.calendar_columns(table)
     # A catalogue of earthquakes has positions and depths too, and a tiltmeter has an x and a y.
     measured = columns.thickness_column(table) and not table.find("magnitude", "mag", "ml", "md", "mw")
     if located and (measured or not dated):

@@ -30,9 +30,16 @@ def parse_crs(text: str, setting: str | None = None) -> CRS:
         raise InputError(f"'{text}' is not a known CRS. Give a code such as EPSG:32633.", setting) from None
 
 
+def on_earth(crs: str | None) -> bool:
+    """Whether a CRS can be converted, unlike none or a local one, such as the "Unknown" of some programs."""
+    return crs is not None and (parse_crs(crs).is_projected or parse_crs(crs).is_geographic)
+
+
 def same_crs(first: str | None, second: str | None) -> bool:
     """Whether coordinates need no conversion. Data with no CRS are taken to be in the other's."""
-    return first is None or second is None or first == second or parse_crs(first) == parse_crs(second)
+    if first is None or second is None or first == second:
+        return True
+    return parse_crs(first) == parse_crs(second) or not (on_earth(first) and on_earth(second))
 
 
 def crs_name(crs: str | None) -> str:
@@ -81,7 +88,7 @@ def vertical_unit_length(crs: str | None) -> float | None:
 def ground_scale(crs: str | None, x: float, y: float) -> tuple[float, float]:
     """Metres on the ground in one unit of x, and of y, at a place."""
     nominal = unit_length(crs)
-    if crs is None or (nominal and not parse_crs(crs).is_projected):
+    if crs is None or not on_earth(crs):
         return nominal or 1.0, nominal or 1.0
     step = 10.0 if nominal else 1e-4
     try:

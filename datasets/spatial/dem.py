@@ -6,22 +6,23 @@ import numpy as np
 
 from lapilli.core.errors import InputError
 from lapilli.core.grid import Grid, Raster
+from lapilli.core.thickness.units import METRES_PER_UNIT
 from lapilli.core.work import Note, no_note
 from lapilli.datasets.spatial.crs import crs_name, ground_scale, unit_length, vertical_unit_length
 from lapilli.datasets.spatial.rasters import RasterFile, Values, open_raster
 
-FOOT = 0.3048
-_HEIGHT_UNITS = {"m": 1.0, "metre": 1.0, "meter": 1.0, "metres": 1.0, "meters": 1.0, "cm": 0.01, "mm": 0.001}
-_HEIGHT_UNITS |= {"ft": FOOT, "foot": FOOT, "feet": FOOT, "us survey foot": 1200 / 3937, "us-ft": 1200 / 3937}
+_HEIGHT_UNITS = METRES_PER_UNIT | dict.fromkeys(("us survey foot", "us-ft"), 1200 / 3937)
 _LOWEST, _HIGHEST = -11_100, 9_000
 _MOST_SCALE_ERROR = 0.05
+_FILL_VALUES = (0, -1, -99, -999)
+_LEAST_GAP = 100
 
 
 def read_dem(
     reference: str | Path, note: Note = no_note, setting: str | None = "dem", height_unit: str | None = None
 ) -> Raster:
     """A DEM on its own grid. The user is told of each conversion."""
-    with open_raster(reference, setting, smooth=True) as file:
+    with open_raster(reference, setting) as file:
         grid = file.grid
         if min(grid.shape) < 3:
             raise InputError(
@@ -30,12 +31,18 @@ def read_dem(
         if file.dataset.count >= 3 and file.dataset.dtypes[0] == "uint8":
             raise InputError(f"{file.path} is a colour picture. Give a raster of elevations.", setting)
         _check_scale(file, note)
-        heights = file.read()
-    if (factor := _metres_per_height(file, height_unit)) != 1:
-        heights *= np.float32(factor)
-        note(f"The heights of {file.path.name} were converted to metres, at {factor:.6g} m per unit.")
-    if voided := _void_impossible(heights):
-        note(f"{voided:,} cells of {file.path.name} hold heights not found on Earth, and count as no data.")
+        heights = file.read_stored()
+        # Voids go before any interpolation, which would blend their marks into the ground around them.
+        if filled := _void_fill(heights, grid):
+            note(f"{filled} in {file.path.name} lie far below all other ground, and count as no data.")
+        if (factor := _metres_per_height(file, height_unit)) != 1:
+            heights *= np.float32(factor)
+            note(f"The heights of {file.path.name} were converted to metres, at {factor:.6g} m per unit.")
+        if voided := _void_impossible(heights):
+            note(
+                f"{voided:,} cells of {file.path.name} hold heights not found on Earth, and count as no data."
+            )
+        heights = file.north_up(heights)
     if np.isnan(np.fmax.reduce(heights, axis=None)):
         raise InputError(f"{file.path} has no elevations: every cell is no data. Check the file.", setting)
     return Raster(heights, grid)
@@ -72,12 +79,23 @@ def _metres_per_height(file: RasterFile, stated: str | None) -> float:
     return named or vertical_unit_length(file.grid.crs) or unit_length(file.grid.crs) or 1.0
 
 
+def _void_fill(heights: Values, grid: Grid) -> str | None:
+    """Clipping and reprojecting leave zeros around a DEM. Unlike the sea, no ground slopes down to them."""
+    lowest = np.fmin.reduce(heights, axis=None)
+    if lowest not in _FILL_VALUES:
+        return None
+    ground = np.min(heights, where=heights > lowest, initial=np.inf)
+    if not max(_LEAST_GAP, 2 * grid.cell_width, 2 * grid.cell_height) < ground - lowest < np.inf:
+        return None
+    fill = heights == lowest
+    heights[fill] = np.nan
+    return f"{np.count_nonzero(fill):,} cells of {lowest:g}"
+
+
 def _void_impossible(heights: Values) -> int:
     lowest, highest = np.fmin.reduce(heights, axis=None), np.fmax.reduce(heights, axis=None)
-    # -999 could be a depth at sea, but not as the very lowest value.
-    floor = -998.5 if lowest == -999 else _LOWEST
-    if not (lowest < floor or highest > _HIGHEST):
+    if not (lowest < _LOWEST or highest > _HIGHEST):
         return 0
-    impossible = (heights < floor) | (heights > _HIGHEST)
+    impossible = (heights < _LOWEST) | (heights > _HIGHEST)
     heights[impossible] = np.nan
     return int(impossible.sum())

@@ -35,6 +35,9 @@ def read_places(reference: str, grid: Grid, setting: str, note: Note) -> Feature
 
     table = read_table(reference, setting)
     if not (columns := coordinate_columns(table)):
+        # As QGIS exports a layer with its geometry.
+        if table.find("wkt"):
+            return read_features(reference, grid, setting, note=note)
         raise InputError(
             f"{table.source} has no coordinates among {listing(table.names, 20)}. Name two columns x and y.",
             setting,

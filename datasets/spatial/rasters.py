@@ -4,7 +4,7 @@ import math
 import warnings
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -12,10 +12,9 @@ import numpy as np
 import rasterio
 from numpy.typing import NDArray
 from rasterio import warp
-from rasterio.enums import MaskFlags, Resampling
+from rasterio.enums import MaskFlags
 from rasterio.errors import NotGeoreferencedWarning, RasterioError
-from rasterio.transform import Affine, xy
-from rasterio.vrt import WarpedVRT
+from rasterio.transform import Affine
 from rasterio.windows import Window
 
 from lapilli.core.errors import InputError, listing
@@ -23,6 +22,9 @@ from lapilli.core.grid import Grid, Raster
 from lapilli.datasets.files import split_part
 from lapilli.datasets.limits import MOST_CELLS, require_memory
 from lapilli.datasets.spatial.crs import LONGITUDE_LATITUDE, ground_scale, looks_like_degrees, same_crs
+from lapilli.datasets.spatial.formats import RASTER_SUFFIXES, VECTOR_SUFFIXES, zipped
+from lapilli.datasets.spatial.warping import north_up_view, resample, whole_cell_shift
+from lapilli.datasets.tables.names import unit_symbol
 
 Values = NDArray[np.float32]
 
@@ -30,8 +32,6 @@ Values = NDArray[np.float32]
 _NO_DATA_MARKS = np.array([-9999, -32767, -32768, -99999, -999999], np.float32)
 _HUGE = 1e30
 _STRIP_CELLS = 4_000_000
-# The warper needs a CRS, and any will do when both sides have the same.
-_ANY_CRS = "EPSG:3857"
 
 
 def gdal_settings() -> rasterio.Env:
@@ -51,6 +51,8 @@ class RasterFile:
     scale: float
     offset: float
     setting: str | None
+    rotated: Any = None
+    """The dataset as stored, if its rows run askew. `dataset` then gives the nearest of its cells."""
 
     def read(self, rows: slice = slice(None), columns: slice = slice(None)) -> Values:
         """The values of `grid.window(rows, columns)`."""
@@ -73,6 +75,17 @@ class RasterFile:
             self._read_into(part, Window(left, top + start, width, len(part)))
         return values
 
+    def read_stored(self) -> Values:
+        """Every cell once, in the rows and columns of a rotated file, or else north-up."""
+        stored = replace(self, dataset=self.rotated, grid=Grid(*self.rotated.shape)) if self.rotated else self
+        return stored.read()
+
+    def north_up(self, stored: Values) -> Values:
+        """The result of `read_stored`, interpolated onto `grid` if it is not on it."""
+        if not self.rotated:
+            return stored
+        return resample(stored, self.rotated.transform, self.grid.crs, self.grid, "bilinear")
+
     def read_reduced(
         self, shape: tuple[int, int], rows: slice = slice(None), columns: slice = slice(None)
     ) -> Values:
@@ -85,9 +98,8 @@ class RasterFile:
         try:
             self.dataset.read(self.band, out=values, window=window)
             if MaskFlags.all_valid not in self.dataset.mask_flag_enums[self.band - 1]:
-                values[self.dataset.read_masks(self.band, window=window, out_shape=values.shape) == 0] = (
-                    np.nan
-                )
+                mask = self.dataset.read_masks(self.band, window=window, out_shape=values.shape)
+                values[mask == 0] = np.nan
         except RasterioError as error:
             cause = error.__cause__ or error
             raise InputError(
@@ -101,34 +113,25 @@ class RasterFile:
 
     def read_on(self, grid: Grid, resampling: str = "nearest") -> Values:
         """The values on another grid, with NaN where this raster does not reach."""
-        values = np.full(grid.shape, np.nan, np.float32)
-        if (shift := _whole_cell_shift(self.grid, grid)) is not None:
-            rows, columns = (
-                slice(max(by, 0), min(by + size, own))
-                for by, size, own in zip(shift, grid.shape, self.grid.shape, strict=True)
-            )
-            if rows.start < rows.stop and columns.start < columns.stop:
-                target = np.s_[
-                    rows.start - shift[0] : rows.stop - shift[0],
-                    columns.start - shift[1] : columns.stop - shift[1],
-                ]
-                values[target] = self.read(rows, columns)
-            return values
-        source_crs, target_crs = (
-            (_ANY_CRS,) * 2 if same_crs(self.grid.crs, grid.crs) else (self.grid.crs, grid.crs)
-        )
-        if window := self._covering(warp.transform_bounds(target_crs, source_crs, *grid.bounds)):
-            warp.reproject(
-                self.read(*window),
-                values,
-                src_transform=Affine(*self.grid.window(*window).transform),
-                src_crs=source_crs,
-                src_nodata=np.nan,
-                dst_transform=Affine(*grid.transform),
-                dst_crs=target_crs,
-                dst_nodata=np.nan,
-                resampling=Resampling[resampling],
-            )
+        if self.rotated:
+            return resample(self.read_stored(), self.rotated.transform, self.grid.crs, grid, resampling)
+        if (shift := whole_cell_shift(self.grid, grid)) is not None:
+            return self._read_shifted(shift, grid.shape)
+        bounds = grid.bounds
+        if not same_crs(self.grid.crs, grid.crs):
+            bounds = warp.transform_bounds(grid.crs, self.grid.crs, *bounds)
+        if not (window := self._covering(bounds)):
+            return np.full(grid.shape, np.nan, np.float32)
+        transform = Affine(*self.grid.window(*window).transform)
+        return resample(self.read(*window), transform, self.grid.crs, grid, resampling)
+
+    def _read_shifted(self, shift: tuple[int, int], shape: tuple[int, int]) -> Values:
+        values = np.full(shape, np.nan, np.float32)
+        top, left = np.maximum(shift, 0).tolist()
+        bottom, right = np.minimum(np.add(shift, shape), self.grid.shape).tolist()
+        if top < bottom and left < right:
+            target = np.s_[top - shift[0] : bottom - shift[0], left - shift[1] : right - shift[1]]
+            values[target] = self.read(slice(top, bottom), slice(left, right))
         return values
 
     def _covering(self, bounds: tuple[float, ...], margin: int = 4) -> tuple[slice, slice] | None:
@@ -144,16 +147,6 @@ class RasterFile:
         return (rows, columns) if rows.start < rows.stop and columns.start < columns.stop else None
 
 
-def _whole_cell_shift(source: Grid, target: Grid) -> tuple[int, int] | None:
-    """The source's row and column of the target's first cell, if their cells coincide."""
-    west, south, east, north = target.bounds
-    rows, columns = source.position([west, east], [north, south])
-    shift = round(rows[0]), round(columns[0])
-    expected = [shift[0], shift[0] + target.rows, shift[1], shift[1] + target.columns]
-    coincide = np.allclose([*rows, *columns], expected, rtol=0, atol=0.01)
-    return shift if coincide and same_crs(source.crs, target.crs) else None
-
-
 def _band(dataset: Any, part: str | None, path: Path, setting: str | None) -> int:
     names = [str(name or "").casefold() for name in dataset.descriptions]
     if part is None:
@@ -163,34 +156,6 @@ def _band(dataset: Any, part: str | None, path: Path, setting: str | None) -> in
     if part.casefold() in names:
         return names.index(part.casefold()) + 1
     raise InputError(f"{path} has no band '{part}'. Give a number from 1 to {dataset.count}.", setting)
-
-
-def _north_up(dataset: Any, smooth: bool) -> WarpedVRT:
-    """A south-up grid keeps its cells; a rotated one is resampled to cells of the same size."""
-    matrix = dataset.transform
-    x, y = map(
-        np.array, xy(matrix, [0, 0, dataset.height, dataset.height], [0, dataset.width] * 2, offset="ul")
-    )
-    step_x, step_y = math.hypot(matrix.a, matrix.d), math.hypot(matrix.b, matrix.e)
-    rotated = bool(matrix.a * matrix.b)
-    if matrix.b:
-        step_x = step_y = min(step_x, step_y)
-    # An undeclared mark must not be blended into its neighbours.
-    marked = (
-        dataset.nodata is None and np.dtype(dataset.dtypes[0]).kind in "if" and dataset.dtypes[0] != "int8"
-    )
-    return WarpedVRT(
-        dataset,
-        src_crs=_ANY_CRS,
-        crs=_ANY_CRS,
-        transform=Affine(step_x, 0, x.min(), 0, -step_y, y.max()),
-        width=round(np.ptp(x) / step_x),
-        height=round(np.ptp(y) / step_y),
-        dtype="float32",
-        src_nodata=float(_NO_DATA_MARKS[0]) if marked else dataset.nodata,
-        nodata=np.nan,
-        resampling=Resampling.bilinear if rotated and smooth else Resampling.nearest,
-    )
 
 
 def _grid(dataset: Any, crs: str | None) -> Grid:
@@ -204,10 +169,16 @@ def _grid(dataset: Any, crs: str | None) -> Grid:
     return Grid(dataset.height, dataset.width, west, north, matrix.a, -matrix.e, crs, *scale)
 
 
+def _source(path: Path) -> Path | str:
+    """The file, or the one raster in a zip, as portals deliver them."""
+    inside = zipped(path, RASTER_SUFFIXES)
+    return inside[0] if len(inside) == 1 else path
+
+
 def _open(path: Path, setting: str | None) -> Any:
     try:
         with warnings.catch_warnings(category=NotGeoreferencedWarning, action="ignore"):
-            return rasterio.open(path)
+            return rasterio.open(_source(path))
     except RasterioError:
         raise InputError(
             f"{path} is not a raster that can be read. Give a GeoTIFF, an ASCII grid or another GDAL format.",
@@ -216,13 +187,8 @@ def _open(path: Path, setting: str | None) -> Any:
 
 
 @contextmanager
-def open_raster(
-    reference: str | Path, setting: str | None = None, smooth: bool = False
-) -> Iterator[RasterFile]:
-    """Open `FILE`, or `FILE::BAND` with the band's number or name.
-
-    `smooth` says that its values may be interpolated, should its grid be rotated.
-    """
+def open_raster(reference: str | Path, setting: str | None = None) -> Iterator[RasterFile]:
+    """Open `FILE`, or `FILE::BAND` with the band's number or name."""
     path, part = split_part(reference)
     with gdal_settings(), ExitStack() as stack:
         dataset = stack.enter_context(_open(path, setting))
@@ -240,9 +206,11 @@ def open_raster(
         unit, scale, offset = (
             values[band - 1] for values in (dataset.units, dataset.scales, dataset.offsets)
         )
+        rotated = None if matrix.is_rectilinear else dataset
         if matrix.b or matrix.d or matrix.a < 0 or matrix.e > 0:
-            dataset = stack.enter_context(_north_up(dataset, smooth))
-        yield RasterFile(path, _grid(dataset, crs), unit or None, dataset, band, scale, offset, setting)
+            dataset = stack.enter_context(north_up_view(dataset))
+        unit = unit_symbol(unit) if unit else None
+        yield RasterFile(path, _grid(dataset, crs), unit, dataset, band, scale, offset, setting, rotated)
 
 
 def is_raster(reference: str | Path) -> bool:
@@ -252,9 +220,12 @@ def is_raster(reference: str | Path) -> bool:
     if path.suffix.lower() in (".csv", ".tsv", ".kml", ".kmz"):
         return False
     try:
+        # Beside features, a raster in a zip is their background.
+        if zipped(path, VECTOR_SUFFIXES):
+            return False
         with gdal_settings(), _open(path, None) as dataset:
             return bool(dataset.count or dataset.subdatasets) and (
-                dataset.driver != "XYZ" or path.suffix == ".xyz"
+                dataset.driver != "XYZ" or path.suffix.lower() == ".xyz"
             )
     except InputError:
         return False
@@ -274,7 +245,7 @@ def read_on_grid(
     reference: str | Path, grid: Grid, resampling: str = "nearest", setting: str | None = None
 ) -> Values:
     """A raster's values on a grid that it must overlap. `resampling` is a rasterio name, such as `bilinear`."""
-    with open_raster(reference, setting, smooth=resampling != "nearest") as file:
+    with open_raster(reference, setting) as file:
         values = file.read_on(grid, resampling)
     if np.isnan(values).all():
         raise InputError(

@@ -2,7 +2,6 @@
 
 import math
 import warnings
-import zipfile
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -21,22 +20,20 @@ from lapilli.core.errors import InputError, listing
 from lapilli.core.grid import Grid
 from lapilli.core.work import Note, no_note
 from lapilli.datasets.files import split_part, whole
-from lapilli.datasets.limits import require_memory
 from lapilli.datasets.spatial.crs import (
     LONGITUDE_LATITUDE,
     crs_name,
     looks_like_degrees,
-    parse_crs,
+    on_earth,
     same_crs,
     transform_points,
+    unit_length,
 )
+from lapilli.datasets.spatial.layers import read_layer
 
 POINTS, LINES, POLYGONS = 0, 1, 2
 ANY_SHAPE = (POINTS, LINES, POLYGONS)
 _SHAPE_NAMES = ("points", "lines", "polygons")
-_LAYER_TYPES = ("Point", "LineString", "Polygon")
-MOST_BYTES = 2_000_000_000
-_MEMORY_PER_BYTE = 4
 _NAME_FIELDS = ("name", "nome", "label", "flow", "source", "id", "objectid")
 
 
@@ -70,8 +67,11 @@ class Features:
         if (field := self.find(name)) is None:
             choice = listing(self.attributes, 20) or "none"
             raise InputError(f"{self.path} has no attribute '{name}'. Its attributes are: {choice}.", setting)
-        values = np.array([_to_number(value) for value in self.attributes[field]])
-        if (bad := ~np.isfinite(values)).any():
+        from lapilli.datasets.tables.reader import table_of
+
+        # KML and many shapefiles hold numbers as text.
+        table = replace(table_of({field: self.attributes[field]}, self.path.name, setting), rows=self.numbers)
+        if (bad := np.isnan(values := table.numbers(field))).any():
             raise InputError(
                 f"'{field}' is not a number for feature {listing(self.numbers[bad])} of {self.path}. Fill it in.",
                 setting,
@@ -106,7 +106,7 @@ class Features:
             note(f"{self.path.name} has no CRS. Its coordinates were read as longitude and latitude.")
         elif not same_crs(self.crs, grid.crs):
             note(f"{self.path.name} was reprojected from {crs_name(self.crs)} to {crs_name(grid.crs)}.")
-        elif self.crs and not grid.crs and grid.metres_per_y == 1 and parse_crs(self.crs).is_geographic:
+        elif not on_earth(grid.crs) and grid.metres_per_y == 1 and unit_length(self.crs) is None:
             # On a local grid that starts at 0, 0, degrees would pass for metres.
             raise InputError(
                 f"{self.path} is in longitude and latitude, and the DEM or map has no CRS to convert it to. "
@@ -128,56 +128,6 @@ def _span(bounds: Sequence[float]) -> str:
     return "x {0:.8g} to {2:.8g}, y {1:.8g} to {3:.8g}".format(*bounds)
 
 
-def _to_number(value: Any) -> float:
-    try:
-        return float(value)
-    except (TypeError, ValueError):
-        return math.nan
-
-
-def _layers(path: Path) -> list[tuple[str, str, str]]:
-    """The source, name and geometry type of each spatial layer. GDAL does not look in a zip's folders."""
-    sources = [str(path)]
-    if path.suffix.lower() == ".zip":
-        with zipfile.ZipFile(path) as archive:
-            members = [
-                name
-                for name in archive.namelist()
-                if name.lower().endswith(".shp") and "__MACOSX" not in name
-            ]
-        sources = [f"/vsizip/{path.as_posix()}/{member}" for member in members] or sources
-    return [(source, name, kind) for source in sources for name, kind in pyogrio.list_layers(source) if kind]
-
-
-def _choose_layer(
-    path: Path, part: str | None, shapes: Sequence[int], setting: str | None
-) -> tuple[str, str]:
-    layers = _layers(path)
-    if not layers:
-        raise InputError(f"{path} holds no points, lines or polygons. Give a vector file.", setting)
-    if part:
-        fitting = [layer for layer in layers if layer[1].casefold() == part.casefold()]
-    else:
-        wanted = ("Unknown", "Geometry", *(_LAYER_TYPES[shape] for shape in shapes))
-        fitting = [layer for layer in layers if any(kind in layer[2] for kind in wanted)] or layers
-    if len(fitting) != 1:
-        names = listing((name for _, name, _ in layers), 20)
-        raise InputError(f"{path} has the layers {names}. Choose one as {path.name}::LAYER.", setting)
-    return fitting[0][:2]
-
-
-def _require_size(path: Path, setting: str | None) -> None:
-    size = path.stat().st_size if path.is_file() else 0
-    remedy = "Export only the layer and the area that you need."
-    if size > MOST_BYTES:
-        raise InputError(
-            f"{path.name} holds {size / 1e9:,.1f} GB and would need about {_MEMORY_PER_BYTE * size / 1e9:,.0f} GB "
-            f"of memory. Vector files may hold up to {MOST_BYTES / 1e9:g} GB. {remedy}",
-            setting,
-        )
-    require_memory(_MEMORY_PER_BYTE * size, path.name, remedy, setting)
-
-
 def read_features(
     reference: str | Path,
     grid: Grid | None = None,
@@ -187,27 +137,15 @@ def read_features(
 ) -> Features:
     """Read `FILE` or `FILE::LAYER`, which must hold only the given shapes; with a grid, in its CRS."""
     path, part = split_part(reference)
-    _require_size(path, setting)
-    try:
-        # GDAL warns of what is mended below: open rings, and Z or M values.
-        with warnings.catch_warnings(action="ignore"):
-            source, layer = _choose_layer(path, part, shapes, setting)
-            meta, _, wkb, columns = pyogrio.raw.read(source, layer, force_2d=True, datetime_as_string=True)
-    except (DataSourceError, DataLayerError, zipfile.BadZipFile, UnicodeDecodeError) as error:
-        raise InputError(
-            f"{path} is not a vector file that can be read ({str(error).partition(';')[0].rstrip('.')}). "
-            "Give a GeoPackage, GeoJSON, KML, or a shapefile with its .shx and .dbf.",
-            setting,
-        ) from None
+    crs, wkb, attributes = read_layer(path, part, shapes, setting)
     geometries = shapely.from_wkb(wkb, on_invalid="fix")
     invalid = ~shapely.is_valid(geometries)
     geometries[invalid] = shapely.make_valid(geometries[invalid], method="structure")
-    attributes = dict(zip(meta["fields"], columns, strict=True))
-    features = Features(path, geometries, attributes, meta["crs"], np.arange(1, len(geometries) + 1))
+    features = Features(path, geometries, attributes, crs, np.arange(1, len(geometries) + 1))
     features = _with_shapes(features, shapes, note, setting)
     # GeoJSON always claims degrees, even when a program has written metres into it.
     in_degrees = looks_like_degrees(*shapely.total_bounds(features.geometries))
-    if features.crs and not in_degrees and parse_crs(features.crs).is_geographic:
+    if not on_earth(features.crs) or (unit_length(features.crs) is None and not in_degrees):
         features = replace(features, crs=None)
     return features.on_grid(grid, note, setting) if grid else features
 

@@ -3,7 +3,6 @@
 import csv
 import io
 import re
-import zipfile
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
@@ -15,7 +14,7 @@ from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook, Shee
 
 from lapilli.core.errors import InputError, listing
 from lapilli.datasets.files import WORKBOOK_SUFFIXES
-from lapilli.datasets.limits import require_memory
+from lapilli.datasets.limits import require_memory, unpacked_size
 from lapilli.datasets.tables.layout import SAMPLE_ROWS, Layout, Row, filled, find_layout, is_value, is_word
 from lapilli.datasets.tables.numbers import meant_as_number
 from lapilli.datasets.tables.packed import Middle, find_middle
@@ -70,10 +69,15 @@ def _merit(lines: Sequence[str], separator: str) -> tuple[bool, int, int]:
 
 
 def _choose_separator(lines: Iterable[str]) -> str:
-    sample = list(islice((line for line in lines if line.strip() and line[:2] != "# "), SAMPLE_ROWS))
+    sample = list(
+        islice((line for line in lines if line.strip() and line[:2] not in ("# ", "% ")), SAMPLE_ROWS)
+    )
     if not sample:
         return ","
     merits = {separator: _merit(sample, separator) for separator in _SEPARATORS}
+    # Semicolons and bars do not split a whole table by chance, as spaces may.
+    if merits[";"][0] or merits["|"][0]:
+        del merits[" "]
     best = max(merits, key=merits.__getitem__)
     # Under one name, 1,5 is one number.
     single = not merits[best][0] and best in ", " and len(next(_split(sample, best))) == 1
@@ -87,10 +91,12 @@ def _read_text_cells(path: Path, pack: bool = True) -> Cells:
     _require_size(path, size, size * _MEMORY_PER_BYTE)
     # The first encoding that fits wins. Judging samples of the text would misread tables, which are not prose.
     decoded = from_bytes(path.read_bytes(), steps=1, chunk_size=1, cp_isolation=_ENCODINGS).best()
-    if decoded is None or "\0" in (text := str(decoded)):
+    # DOS ends a file with Ctrl-Z, and a logger that loses power with zeros.
+    if decoded is None or "\0" in (text := str(decoded).rstrip("\x1a\0")):
         raise InputError(f"{path.name} is not a text table. Save it as CSV (UTF-8) or as a workbook (.xlsx).")
+    # StringIO would take four bytes a character.
     # The empty line at the end is read as a row of its own, unless a quotation mark was left open.
-    lines = [*io.StringIO(text.rstrip("\x1a"), newline=None), "\n"]
+    lines = [*io.TextIOWrapper(io.BytesIO(text.encode()), "utf-8"), "\n"]
     rows, numbers = [], [1]
     try:
         declared = re.fullmatch(r'"?sep=(.)"?\s*', lines[0])
@@ -127,7 +133,7 @@ def _middle_is_data(cells: Cells, layout: Layout | None) -> bool:
         cells.middle.numbers,
     )
     around = {lines.start - 1, lines.stop} <= {cells.numbers[index] for index in layout.body}
-    repeated = layout.header is not None and (columns[0] == top[0].encode()).any()
+    repeated = layout.header is not None and (columns[0] == top[0].encode("latin-1", "replace")).any()
     return around and len(top) == len(columns) and not repeated
 
 
@@ -140,10 +146,7 @@ def read_text(path: Path) -> tuple[Cells, Layout | None]:
 
 
 def _open_workbook(path: Path) -> CalamineWorkbook:
-    size = path.stat().st_size
-    if zipfile.is_zipfile(path):
-        with zipfile.ZipFile(path) as archive:
-            size = sum(member.file_size for member in archive.infolist())
+    size = unpacked_size(path)
     _require_size(path, size, 3 * size)
     return CalamineWorkbook.from_path(path)
 
@@ -167,7 +170,7 @@ def sheet_names(path: Path) -> list[str]:
     try:
         with _open_workbook(path) as workbook:
             return _visible_sheets(workbook)
-    except (CalamineError, zipfile.BadZipFile) as error:
+    except CalamineError as error:
         raise _damaged(path, error) from None
 
 
@@ -206,6 +209,6 @@ def read_sheet_cells(path: Path, wanted: str | None) -> Cells:
             require_memory(sheet.height * sheet.width * _MEMORY_PER_CELL, source, _SMALLER)
             rows = sheet.to_python()
             first = sheet.start[0] + 1 if sheet.start else 1
-    except (CalamineError, zipfile.BadZipFile) as error:
+    except CalamineError as error:
         raise _damaged(path, error) from None
     return Cells(source, rows, range(first, first + len(rows)))

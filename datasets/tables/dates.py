@@ -1,6 +1,7 @@
 """Dates and times as people, loggers and spreadsheets write them."""
 
 import re
+import unicodedata
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
@@ -42,15 +43,21 @@ _ZONE_HOURS = {"z": 0, "ut": 0, "utc": 0, "gmt": 0, "wet": 0, "west": 1, "cet": 
 _ZONE_HOURS |= {"eest": 3, "jst": 9, "nzst": 12, "nzdt": 13, "hst": -10, "akst": -9, "akdt": -8}
 _CLOCK = re.compile(
     r"(?P<hour>\d\d?)(?:[:.h]?(?P<minute>\d\d)(?:[:.]?(?P<second>\d\d(?:[.,]\d+)?))?)?h?"
-    r"\s*(?:(?P<half>[ap])\.?m\.?)?\s*(?P<zone>[a-z]{1,4})?"
+    r"\s*(?:(?P<half>[ap])\.? ?m\.?)?\s*(?P<zone>[a-z]{1,4})?"
     r"\s*(?:(?P<sign>[+-])(?P<hours>\d\d?):?(?P<minutes>\d\d)?)?"
 )
+_WEEKDAYS = (
+    "mon|tue|wed|thu|fri|sat|sun|lun|mar|mer|gio|ven|s[aá]b|dom|jeu|sam|dim|mi[eé]|jue|vie"
+    "|seg|ter|qua|qui|sex|die|mit|don|fre|son"
+)
+# Only a year from 1900 may run on into its time of day: 1612011200 is Unix time, and no date in 1612.
 _STAMP = re.compile(
-    r"(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*\.?,? +)?"
+    rf"(?:(?:{_WEEKDAYS})[^\d .,]*\.?,? +)??"
     r"(?P<day>\d{8}|\d{4}[-/]\d{3}|(?:\d{1,4}|[^\W\d]{3,})(?:st|nd|rd|th)?[-/., ]+(?:de )?"
     r"(?:\d\d?|[^\W\d]{3,})(?:st|nd|rd|th)?[-/., ]+(?:de )?(?:\d{4}|\d\d?)|\d\d?[a-z]{3}\d{4})"
-    r"(?:z|(?:t|_|,? +(?:at )?|(?<=\d{8}))(?P<clock>\d.*))?"
+    r"\.?(?:z|(?:t|_|,? +(?:at )?|(?<=(?:19|20)\d{6})(?=\d\d))(?P<clock>\d.*))?"
 )
+_YEAR_MONTH_DAY_SIGNS = str.maketrans("年月日", "-- ")
 _ISO = re.compile(r"\d{4}-\d\d-\d\d(?:[T ]\d\d(?::\d\d){0,2})?")
 
 
@@ -63,8 +70,8 @@ def _month(name: str) -> int:
 def _days_since_1970(year: str, month: int, day: str) -> int | None:
     if not (year.isdecimal() and day.isdecimal() and len(year) in (2, 4)):
         return None
-    # The POSIX rule for two digits: 69 to 99 are in the 1900s.
-    century = 0 if len(year) == 4 else 1900 if int(year) >= 69 else 2000
+    # As Windows abbreviates years: 50 to 99 are in the 1900s.
+    century = 0 if len(year) == 4 else 1900 if int(year) >= 50 else 2000
     try:
         return date(century + int(year), month, int(day)).toordinal() - _EPOCH
     except ValueError:
@@ -138,14 +145,17 @@ def written_stamp(cell: Any) -> Stamp | None:
         )
     if isinstance(cell, date):
         return Stamp((cell.toordinal() - _EPOCH,) * 3)
-    if not isinstance(cell, str) or not (match := _STAMP.fullmatch(cell.strip().lower())):
+    if not isinstance(cell, str):
+        return None
+    text = cell if cell.isascii() else unicodedata.normalize("NFKC", cell).translate(_YEAR_MONTH_DAY_SIGNS)
+    if not (match := _STAMP.fullmatch(text.strip().lower())):
         return None
     days, time = _calendar_days(match["day"]), clock(match["clock"] or "0")
     return Stamp(days, *time) if time and days != (None, None, None) else None
 
 
 def _counted_stamp(cell: Any, fractions: bool) -> Stamp | None:
-    """A number as a decimal year, a spreadsheet's day count, YYYYMMDD or Unix time, by its size."""
+    """A number as a decimal year, a spreadsheet's day count, Unix time or YYYYMMDDhhmm, by its size."""
     if not (values := readings(cell)):
         return None
     value = min(values.values())
@@ -153,14 +163,15 @@ def _counted_stamp(cell: Any, fractions: bool) -> Stamp | None:
     if 1900 < value < 2200 and fractions:
         first, following = (date(int(value) + n, 1, 1).toordinal() - _EPOCH for n in (0, 1))
         seconds = (first + value % 1 * (following - first)) * _DAY
-    elif 10_000 <= value < 80_000:
+    # A later day than this one, in 2050, is sooner a modified Julian date.
+    elif 10_000 <= value < 55_000:
         seconds = (value + _SPREADSHEET_EPOCH - _EPOCH) * _DAY
-    elif 1e7 <= value < 3e7 and not value % 1:
-        return written_stamp(str(int(value)))
     elif 1e8 <= value < 1.9e9:
         seconds = value
+    elif 1e12 <= value < 1.9e12:
+        seconds = value / 1000
     else:
-        return None
+        return written_stamp(f"{value:.0f}") if value.is_integer() else None
     day, second = divmod(round(seconds), _DAY)
     return Stamp((day,) * 3, second)
 
@@ -196,20 +207,16 @@ def iso_times(cells: Sequence[Any]) -> NDArray[np.datetime64] | None:
     return None
 
 
-def uniform_times(cells: Sequence[Any], order: Order | None) -> NDArray[np.datetime64] | None:
+def logged_times(cells: Sequence[Any], order: Order | None) -> NDArray[np.datetime64] | None:
     """A logger's column at speed: each day and each time of day is read once. None at the least doubt."""
-    if not (isinstance(cells, Packed) and cells.all_alike() and cells[0].isascii()):
+    if not (isinstance(cells, Packed) and written_stamp(cells[0])):
         return None
-    if not (match := _STAMP.fullmatch(cells[0].lower())) or not match["clock"]:
-        return None
-    (days, which_day), (clocks, which_clock) = (
-        cells.distinct(*match.span(part)) for part in ("day", "clock")
-    )
+    (days, which_day), (clocks, which_clock) = cells.halves("T" if "T" in cells[0].split()[0] else " ")
     stamps, readable = [written_stamp(day) for day in days], [clock(text.lower()) for text in clocks]
+    seconds = [time[0] for time in readable if time and not time[1]]
     orders = [order] if order else possible_orders(days, stamps)
-    seconds = [time[0] for time in readable if time and time[1] is None]
-    midnights = to_times(stamps, orders[0])
-    if len(orders) > 1 or len(seconds) < len(clocks) or np.isnat(midnights).any():
+    midnights, *others = (to_times(stamps, order) for order in orders)
+    if len(seconds) < len(clocks) or np.isnat(midnights).any() or any((m != midnights).any() for m in others):
         return None
     return midnights[which_day] + np.array(seconds, "timedelta64[s]")[which_clock]
 

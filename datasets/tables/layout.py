@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from itertools import zip_longest
 from typing import Any
 
 from lapilli.datasets.tables import names
@@ -17,9 +18,12 @@ SAMPLE_ROWS = 200
 
 _UNIT = re.compile(
     r"[(\[].*[)\]]|[kcdmµn]?(m|g|s|v|pa|rad|bar)[23²³]?|°.?|deg\w*|%|pp[mb]|hpa|utc|counts?|ft|[a-z]+\d?(/\w+)+"
-    r"|[ymd]{2,4}[-/.][ymd]{2}[-/.][ymd]{2,4}.*|m a\.?s\.?l\.?|units?|text|\w*met(er|re)s?"
+    r"|[ymd]{2,4}[-/.][ymd]{2}[-/.][ymd]{2,4}.*|m a\.?s\.?l\.?|units?|text|\w*met(er|re)s?|[-=_]+"
 )
-_TOTAL = re.compile(r"(grand )?(totals?|totale|sum|somma|summe|mean|average|media|moyenne):?")
+_TOTAL = re.compile(
+    r"((grand )?totals?|totale|sum|somma|summe|mean|average|avg|media|moyenne|promedio|mittelwert|median[ae]?"
+    r"|min(imum|imo)?|max(imum|imo)?|massimo|count|st(an)?d(ard)?\.? ?(dev(iation)?)?|st\.? ?dev)\.?:?"
+)
 
 
 def is_value(cell: Any) -> bool:
@@ -37,11 +41,11 @@ def filled(row: Row) -> list[int]:
 
 
 def is_comment(row: Row) -> bool:
-    """A row that starts with #, unless that is a label such as #12 or a mark such as #N/A."""
+    """A row that starts with # or %, unless that is a label such as #12 or a mark such as #N/A."""
     first = row[0]
-    if not (isinstance(first, str) and first.startswith("#")):
+    if not (isinstance(first, str) and first.startswith(("#", "%"))):
         return False
-    return first.startswith(("# ", "##")) or not any(map(is_value, row[1:]))
+    return first.startswith(("# ", "##", "% ")) or not any(map(is_value, row[1:]))
 
 
 @dataclass
@@ -108,6 +112,42 @@ def _find_header(sample: Sequence[Row], columns: Sequence[int]) -> tuple[int, bo
     return max(above, key=merit), True
 
 
+def _commented_header(comments: Sequence[Row], width: int, columns: Sequence[int]) -> Row | None:
+    """Scientific programs write their header in the last comments, perhaps above its units."""
+    for first, *rest in comments[:-3:-1]:
+        name = first.lstrip("#% ")
+        row = [name, *rest] if name or len(rest) < width else rest
+        if len(row) == width and not _is_units(row, columns):
+            return row
+    return None
+
+
+def _is_description(row: Row, columns: Sequence[int]) -> bool:
+    """Whether a row below the header says more of the columns, as a logger's row of Avg and Max does."""
+    words = [row[index] for index in columns if index < len(row) and is_word(row[index])]
+    # Two digits together may be a mistyped value, which must not vanish.
+    described = 2 * len(words) > len(filled(row)) and not any(re.search(r"\d\d", str(cell)) for cell in row)
+    return (described and not any(map(is_value, row))) or _is_units(row, columns)
+
+
+def _merged(upper: Row, lower: Row, columns: Sequence[int]) -> Row | None:
+    """The names of a header in two rows, as merged cells leave it: each row has blanks that the other fills."""
+    if any(
+        any(map(is_value, row)) or _is_units(row, columns) or len(filled(row)) < 2 for row in (upper, lower)
+    ):
+        return None
+    merged, from_above, from_below = [], False, False
+    for index, cells in enumerate(zip_longest(upper, lower, fillvalue="")):
+        above, below = (str(cell).strip() for cell in cells)
+        if is_word(below) and names.split_unit(f" {below}")[0].strip():
+            merged.append(below)
+            from_below |= not above and index in columns
+        else:
+            merged.append(f"{above} {below}".strip())
+            from_above |= bool(above)
+    return merged if from_above and from_below else None
+
+
 def _is_total(row: Row, above: Sequence[Row]) -> bool:
     first = filled(row)[0]
     label = str(row[first]).strip().lower()
@@ -138,16 +178,22 @@ def find_layout(rows: Sequence[Row]) -> Layout | None:
     sample = [rows[index] for index in body[:SAMPLE_ROWS]]
     columns = _value_columns(sample)
     start, headed = _find_header(sample, columns)
-    top, body = body[start], body[start + headed :]
-    header = rows[top] if headed else None
-    if not headed and (above := [index for index in comments if index < top]):
-        # Scientific programs write their header as the last comment.
-        first, *rest = rows[max(above)]
-        uncommented = [first.lstrip("# "), *rest] if first.strip("# ") or len(rest) < len(rows[top]) else rest
-        header = uncommented if len(uncommented) == len(rows[top]) else None
+    top, header = body[start], sample[start] if headed else None
+    if not headed or _is_units(rows[top], columns):
+        above = [rows[index] for index in sorted(comments) if index < top]
+        if commented := _commented_header(above, len(rows[top]), columns):
+            header, headed = commented, False
+    for lower in (start, start + 1) if headed else ():
+        if 0 < lower < len(sample) and (merged := _merged(sample[lower - 1], sample[lower], columns)):
+            header, start = merged, lower
+            break
+    body = body[start + headed :]
     layout = Layout(header, body, left_out=[index for index in comments if index > top])
     if header and body and _is_units(rows[body[0]], columns):
         layout.units = rows[body.pop(0)]
+    for _ in range(2):
+        if header and len(body) > 1 and _is_description(rows[body[0]], columns):
+            layout.left_out.append(body.pop(0))
     while len(body) > 1 and (
         _is_total(rows[body[-1]], [rows[index] for index in body[-SAMPLE_ROWS:-1]])
         or (len(filled(rows[top])) > 1 and _is_remark(rows[body[-1]], body[-1] - body[-2] > 1))

@@ -2,18 +2,30 @@
 
 import re
 import unicodedata
+from collections.abc import Iterable, Iterator
 from functools import lru_cache
+from itertools import zip_longest
 
 _BRACKETED = re.compile(r"\s*[(\[]([^()\[\]]*)[)\]]\s*$")
 
 LENGTH_UNITS = ("mm", "cm", "dm", "m", "km", "ft", "in")
+_METRES = ("metre", "metres", "meter", "meters", "metri", "metros")
+_PREFIXES = {"milli": "mm", "centi": "cm", "deci": "dm", "": "m", "kilo": "km"}
+_SYMBOLS = {prefix + metre: symbol for prefix, symbol in _PREFIXES.items() for metre in _METRES}
+_SYMBOLS |= {"foot": "ft", "feet": "ft", "inch": "in", "inches": "in"} | {unit: unit for unit in LENGTH_UNITS}
+_TRAILING = re.compile(rf"[_ ]({'|'.join(_SYMBOLS)})$", re.IGNORECASE)
 
 LONGITUDE = ("longitude", "lon", "long", "lng", "longitudine", "longitud")
 LATITUDE = ("latitude", "lat", "latitudine", "latitud")
-X = ("x", "easting", "eastings", "east", "est", "este", "xcoord", "coordx", "utmx", "utme", "xutm", "e")
-Y = ("y", "northing", "northings", "north", "nord", "norte", "ycoord", "coordy", "utmy", "utmn", "yutm", "n")
+X: tuple[str, ...] = ("x", "easting", "eastings", "east", "est", "este", "rechtswert")
+Y: tuple[str, ...] = ("y", "northing", "northings", "north", "nord", "norte", "hochwert")
+X += ("xcoord", "coordx", "coorde", "utmx", "utme", "xutm", "eutm")
+Y += ("ycoord", "coordy", "coordn", "utmy", "utmn", "yutm", "nutm")
 DATE = ("date", "datetime", "timestamp", "time", "day", "data", "fecha", "datum", "giorno", "jour", "epoch")
-CLOCK = ("time", "hour", "ora", "heure", "hora", "zeit", "uhrzeit")
+CLOCK = ("time", "hour", "hh", "ora", "heure", "hora", "zeit", "uhrzeit", "stunde")
+MINUTE = ("minute", "minutes", "min", "mm", "mn", "mi", "minuto", "minuti")
+SECOND = ("second", "seconds", "sec", "ss", "secondo", "secondi", "seconde", "segundo", "sekunde")
+DAY_OF_YEAR = ("doy", "dayofyear", "julianday", "jday")
 CALENDAR = (
     ("year", "yyyy", "yr", "anno", "annee", "ano", "jahr"),
     ("month", "mm", "mo", "mese", "mois", "mes", "monat"),
@@ -21,10 +33,14 @@ CALENDAR = (
 )
 START = ("start", "starting", "started", "onset", "begin", "beginning", "from", "inizio", "debut", "inicio")
 END = ("end", "ending", "ended", "stop", "finish", "until", "to", "fine", "fin")
+ONGOING = ("ongoing", "continuing", "present", "inprogress", "incorso", "encours")
 TYPE = ("type", "kind", "category", "class", "tipo", "event")
 THICKNESS = ("thickness", "thick", "spessore", "epaisseur", "espesor", "espessura", "depth", "profondita")
 NOT_THICKNESS = ("id", "fid", "no", "site", "z", "elevation", "altitude", "quota", "slope", "year")
-ALL = frozenset(LONGITUDE + LATITUDE + X + Y + DATE + START + END + TYPE + THICKNESS + CALENDAR[0])
+ALL = frozenset(LONGITUDE + LATITUDE + X + Y + DATE + START + END + TYPE + THICKNESS + CALENDAR[0]) | {
+    "e",
+    "n",
+}
 
 
 def words(name: str) -> list[str]:
@@ -42,13 +58,36 @@ def simplified(name: str) -> str:
     return "".join(words(name))
 
 
+def unit_symbol(unit: str) -> str:
+    """A unit of length as its symbol, and any other as it is.
+
+    >>> unit_symbol("Centimeters"), unit_symbol("ppm")
+    ('cm', 'ppm')
+    """
+    return _SYMBOLS.get(simplified(unit), unit) if unit.isalpha() else unit
+
+
 def split_unit(name: str) -> tuple[str, str | None]:
     """
     >>> split_unit("CO2 flux [g/m2/d]"), split_unit("thick_CM"), split_unit("slope")
     (('CO2 flux', 'g/m2/d'), ('thick', 'cm'), ('slope', None))
     """
-    match = _BRACKETED.search(name) or re.search(rf"[_ ]({'|'.join(LENGTH_UNITS)})$", name, re.IGNORECASE)
-    if not match:
-        return name, None
-    unit = match[1].strip()
-    return name[: match.start()], unit.lower() if unit.lower() in LENGTH_UNITS else unit
+    match = _BRACKETED.search(name) or _TRAILING.search(name)
+    return (name[: match.start()], unit_symbol(match[1].strip())) if match else (name, None)
+
+
+def unique_names(header: Iterable[str], width: int) -> Iterator[str]:
+    """
+    >>> list(unique_names(["depth", "", "depth"], 4))
+    ['depth', 'column_2', 'depth_2', 'column_4']
+    """
+    given = [" ".join(name.split()) for name in header]
+    taken: set[str] = set()
+    for position, name in zip_longest(range(1, width + 1), given[:width], fillvalue=""):
+        name = base = name or f"column_{position}"
+        repeat = 1
+        while name in taken or (repeat > 1 and name in given):
+            repeat += 1
+            name = f"{base}_{repeat}"
+        taken.add(name)
+        yield name

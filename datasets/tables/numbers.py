@@ -15,13 +15,15 @@ Mark = Literal[".", ","]
 
 MISSING = frozenset(
     {"", "na", "n/a", "n.a.", "n.a", "nan", "-nan", "nat", "null", "none", "nil", "nd", "n.d.", "n.d", "n/d"}
-    | {"missing", "nodata", "no data", "-", "--", "---", "–", "—", "?", ".", "<na>", "\\n"}
-    | {"#n/a", "#n/d", "#nv", "#na", "#div/0!", "#value!", "#num!", "#ref!", "#name?", "#null!"}
+    | {"missing", "nodata", "no data", "-", "--", "---", "–", "—", "?", ".", "<na>", "<null>", "\\n"}
+    | {"#n/a", "#n/d", "#n/v", "#nv", "#na"}
 )
+# In any language: #DIV/0!, #VALEUR!, #¿NOMBRE?
+_SPREADSHEET_ERROR = re.compile(r"#\S+[!?]")
 _MISSING_AS_TYPED = frozenset(case(mark) for mark in MISSING for case in (str.lower, str.upper, str.title))
 _NO_DATA_CODES = (-999, -999.25, -999.9, -999.99, -9999, -9999.9, -9999.99, -32768, -99999, -999999)
-_TRIMMINGS = re.compile(r"^\s*[<>~≤≥]|([kcm]?m|ft|%|°[CF]?|pp[mb])\s*$")
-_TYPOGRAPHY = str.maketrans({"−": "-", "–": "-", "\xa0": " ", "\u202f": " ", "\u2009": " ", "’": "'"})
+_TRIMMINGS = re.compile(r"^\s*[<>~≤≥]|([kcm]?m|ft|%|°[CF]|pp[mb])\s*$")
+_TYPOGRAPHY = str.maketrans("−–－．\xa0\u202f\u2009’", "---.   '")
 
 
 def _spelling(decimal: str, group: str) -> re.Pattern[str]:
@@ -34,7 +36,9 @@ _TO_PYTHON = {".": str.maketrans("", "", ", '"), ",": str.maketrans(",", ".", ".
 
 
 def is_missing(cell: Any) -> bool:
-    return cell.strip().lower() in MISSING if isinstance(cell, str) else cell is None or cell != cell
+    if not isinstance(cell, str):
+        return cell is None or cell != cell
+    return (text := cell.strip().lower()) in MISSING or bool(_SPREADSHEET_ERROR.fullmatch(text))
 
 
 def readings(cell: Any) -> dict[Mark, float]:
@@ -46,7 +50,7 @@ def readings(cell: Any) -> dict[Mark, float]:
     if not isinstance(cell, str):
         return dict.fromkeys(_SPELLINGS, float(cell)) if isinstance(cell, int | float) else {}
     # An apostrophe in front keeps a spreadsheet from converting the cell.
-    text = cell.translate(_TYPOGRAPHY).strip().removeprefix("'")
+    text = cell.translate(_TYPOGRAPHY).strip().removeprefix("'").removesuffix("°")
     return {
         mark: float(text.translate(_TO_PYTHON[mark]))
         for mark, spelling in _SPELLINGS.items()
@@ -73,7 +77,7 @@ def _plain_numbers(cells: Sequence[Any], table_marks: Callable[[], set[Mark]]) -
     if not isinstance(cells, Packed) and all(isinstance(cell, int | float) for cell in cells):
         return np.array(cells, dtype=float)
     with suppress(TypeError, ValueError):
-        text = cells.cells.tobytes().decode() if isinstance(cells, Packed) else "\0".join(cells)
+        text = cells.joined() if isinstance(cells, Packed) else "\0".join(cells)
         used = {mark for mark in _SPELLINGS if mark in text}
         # Python alone reads 1_000 as a number.
         if "_" in text or len(used) > 1 or (used and used != (proven_marks(cells[:20]) or table_marks())):
@@ -107,9 +111,11 @@ def _settle_mark(cells: Sequence[Any], elsewhere: set[Mark], separator: str | No
         return "." if elsewhere == {"."} and separator == "," else None
     if used != {"."} or elsewhere == {","}:
         return None
-    # Among semicolons, 950 beside 1.250 looks like thousands.
-    like_thousands = separator == ";" and not elsewhere and any("." not in text for text in texts)
-    return None if like_thousands else "."
+    if elsewhere or separator == "," or all("." in text or text.strip() == "0" for text in texts):
+        return "."
+    # 950 beside 1.250 looks like thousands: a program that left out .000 would have written 1.25.
+    padded = any("." in text and text.strip().endswith("0") for text in texts)
+    return None if padded or separator == ";" else "."
 
 
 def parse_numbers(

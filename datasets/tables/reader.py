@@ -1,6 +1,6 @@
 """The one reader of tables. Its errors name columns and rows as the user sees them."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import date
 from functools import cached_property
@@ -13,21 +13,22 @@ from numpy.typing import ArrayLike, NDArray
 
 from lapilli.core.errors import InputError, listing
 from lapilli.datasets.files import WORKBOOK_SUFFIXES, split_part
+from lapilli.datasets.tables.angles import with_decimal_degrees
 from lapilli.datasets.tables.cells import Cells, read_sheet_cells, read_text, sheet_names
 from lapilli.datasets.tables.dates import (
     ORDERS,
     Order,
     Stamp,
     iso_times,
+    logged_times,
     possible_orders,
     read_stamps,
     swapped_by_spreadsheet,
     to_times,
-    uniform_times,
     written_stamp,
 )
 from lapilli.datasets.tables.layout import Layout, Row, filled, find_layout
-from lapilli.datasets.tables.names import simplified, split_unit
+from lapilli.datasets.tables.names import ONGOING, simplified, split_unit, unique_names, unit_symbol
 from lapilli.datasets.tables.numbers import (
     Mark,
     is_missing,
@@ -52,6 +53,10 @@ def _shown(cell: Any) -> str:
 
 def _spread(cells: Sequence[Any]) -> Sequence[Any]:
     return cells[:: len(cells) // _SAMPLE + 1]
+
+
+def _undated(cell: Any) -> bool:
+    return is_missing(cell) or simplified(str(cell)) in ONGOING
 
 
 def _rows_named(numbers: Sequence[int]) -> str:
@@ -179,7 +184,7 @@ class Table:
         """The column as times in UTC, with NaT for missing ones unless all are `required`."""
         name = self.column(name, setting)
         cells = self.cells[name]
-        if (times := iso_times(cells)) is not None or (times := uniform_times(cells, order)) is not None:
+        if (times := iso_times(cells)) is not None or (times := logged_times(cells, order)) is not None:
             return times
         stamps = read_stamps(cells)
         if swapped_by_spreadsheet(cells, stamps):
@@ -190,7 +195,7 @@ class Table:
             raise self.fault(name, [isinstance(cell, date) for cell in cells], problem, setting)
         times = to_times(stamps, order or self._settle_order(name, stamps))
         absent = np.isnat(times)
-        if absent.any() and (unreadable := absent & ~np.array([is_missing(cell) for cell in cells])).any():
+        if unreadable := [index for index in np.flatnonzero(absent).tolist() if not _undated(cells[index])]:
             like = f"a {order} date" if order else "a date like the others"
             problem = f"is not {like}. Write it as 2024-01-31 or 2024-01-31 14:30."
             raise self.fault(name, unreadable, problem, setting)
@@ -234,20 +239,6 @@ def table_of(columns: Mapping[str, Any], source: str, setting: str | None = None
     return Table(source, cells, np.arange(1, 1 + max(map(len, cells.values()), default=0)), setting)
 
 
-def _unique_names(header: Row, width: int) -> Iterator[str]:
-    """A blank name becomes `column_3` by its position, and a repeated one `depth_2`."""
-    given = [" ".join(_shown(cell).split()) for cell in header]
-    taken: set[str] = set()
-    for position, name in zip_longest(range(1, width + 1), given[:width], fillvalue=""):
-        name = base = name or f"column_{position}"
-        repeat = 1
-        while name in taken or (repeat > 1 and name in given):
-            repeat += 1
-            name = f"{base}_{repeat}"
-        taken.add(name)
-        yield name
-
-
 def _refuse_misaligned(cells: Cells, body: Sequence[int], width: int) -> None:
     """In a text file, a separator too many shifts every later cell of the row into the wrong column."""
     odd = [index for index in body if len(cells.rows[index]) != width]
@@ -273,13 +264,16 @@ def _assemble(cells: Cells, layout: Layout | None, setting: str | None) -> Table
         above = int(np.searchsorted(rows, middle.numbers.start))
         rows = np.r_[rows[:above], middle.numbers.start : middle.numbers.stop, rows[above:]]
         columns = [middle.between(place, columns[place], above) for place in range(len(middle.columns))]
-    names, named = list(_unique_names(header, len(columns))), set(filled(header))
+    names, named = list(unique_names(map(_shown, header), len(columns))), set(filled(header))
     kept = {
-        name: column
+        name: with_decimal_degrees(name, column)
         for position, (name, column) in enumerate(zip(names, columns, strict=True))
         if position in named or filled(column)
     }
-    units = {name: _shown(unit).strip("()[] ") for name, unit in zip(names, layout.units, strict=False)}
+    units = {
+        name: unit_symbol(_shown(unit).strip("()[]-=_ "))
+        for name, unit in zip(names, layout.units, strict=False)
+    }
     table = Table(cells.source, kept, rows, setting, cells.separator, units)
     if not header:
         table._note(f"{_rows_named(rows[:1].tolist())}: no column names, so they are {listing(kept, 3)}.")

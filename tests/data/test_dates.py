@@ -1,8 +1,8 @@
-from datetime import date, datetime
+from datetime import date, datetime, timedelta
 
 import numpy as np
 import pytest
-from hypothesis import given
+from hypothesis import example, given
 from hypothesis import strategies as st
 
 from lapilli.core.errors import InputError
@@ -29,7 +29,13 @@ def dates(*cells, order=None):
         ),
         *("14 Mar 2021", "14-MAR-21", "March 14th, 2021", "Sun, 14 Mar 2021", "14 marzo 2021", "14MAR2021"),
         *("14 de marzo de 2021", "14. März 2021", "44269", 44269.0, 20210314, 1615680000, date(2021, 3, 14)),
-        "2021-03-14T00:00:00+01:00",
+        *(
+            "2021-03-14T00:00:00+01:00",
+            "domenica 14 marzo 2021",
+            "2021年3月14日",
+            "14.3.2021.",
+            "1615680000000",
+        ),
     ],
 )
 def test_spellings_of_a_day(cell):
@@ -52,6 +58,7 @@ def test_spellings_of_a_day(cell):
             "2021-03-15 03:30 JST",
             "2021-03-14 22:30 UTC+4",
         ),
+        *("14/03/2021 6:30:00 p. m.", "3/14/2021\xa06:30\u202fPM", "202103141830", 202103141830.0),
         *("44269,7708333", "14/03/2021 18h30", datetime(2021, 3, 14, 18, 29, 59, 999_700)),
     ],
 )
@@ -65,11 +72,26 @@ def test_midnight_at_the_end_of_a_day_and_decimal_years():
 
 
 @pytest.mark.parametrize(
-    "cell", ["2021", "2021-03", "31/02/2021", "2021-02-30", "today", "2021-03-14 10:00 CST", 12.0]
+    "cell", ["2021", "2021-03", "31/02/2021", "2021-02-30", "today", "2021-03-14 10:00 CST", 12.0, 59287]
 )
 def test_what_is_not_a_date(cell):
     with pytest.raises(InputError, match=r"row 2: .* is not a date"):
         dates("2021-03-14", cell)
+
+
+@given(st.integers(10**8, 19 * 10**8 - 1))
+@example(1612011200)
+def test_unix_time_is_never_a_date_in_its_digits(seconds):
+    assert dates(str(seconds)) == [datetime(1970, 1, 1) + timedelta(seconds=seconds)]
+
+
+def test_two_digit_years_and_an_end_that_has_not_come():
+    assert dates("25/11/50", "25/11/24", "ongoing") == [datetime(1950, 11, 25), datetime(2024, 11, 25), None]
+
+
+def test_minutes_and_seconds_in_columns_of_their_own(table_from):
+    times, used = columns.timestamps(table_from("YYYY MM DD hh mm ss v\n2021 3 14 18 5 7.5 1\n"))
+    assert times == np.datetime64("2021-03-14T18:05:07") and len(used) == 6
 
 
 def test_one_day_settles_the_whole_column():
@@ -115,6 +137,8 @@ def test_dates_that_a_spreadsheet_has_swapped_are_refused():
         "anno;mese;giorno;ora;v\n2021;marzo;14;18:00;5\n",
         "v,when\n5,2021-03-14T18\n",
         "date,v\n44269.75,5\n",
+        "Date,Time UTC,v\n2021-03-14,18:00,5\n",
+        "Year,DOY,Hour,Minute,v\n2021,73,18,0,5\n",
     ],
 )
 def test_times_from_one_column_or_several(table_from, text):

@@ -32,6 +32,7 @@ ODD_CELLS = [
     "-9999",
 ]
 ODD_CELLS += ["0.12345678901234567", "x" * 70, '"3"', '"open', "2024-02-30", "2024-01-31 14:30", "#N/A"]
+ODD_CELLS += ["x" * 30, "€", ' "3"', '"a;b"', '"two\nlines"', '5"']
 ODD_LINES = [
     "",
     "# remark",
@@ -88,10 +89,13 @@ def test_an_odd_cell_or_line_anywhere_is_read_as_in_a_short_table(tmp_path, monk
             assert everything(path) == packed, place
 
 
-def test_a_clean_long_table_is_packed(tmp_path):
-    (path := tmp_path / "long.csv").write_text("\n".join(long_lines(random.Random(0), ",")), encoding="utf-8")
+@pytest.mark.parametrize("line", ["{};{};{}", '"{}",{},"{}"', "{}, {}, {}", "  {}   {}\t{}"])
+def test_a_clean_long_table_is_packed(tmp_path, line):
+    rows = [row.split(";") for row in long_lines(random.Random(0), ".")]
+    (path := tmp_path / "long.csv").write_text("\n".join(line.format(*row) for row in rows), encoding="utf-8")
     table = read_table(path)
     assert isinstance(table.cells["depth"], Packed) and table.rows.tolist() == list(range(2, 1302))
+    assert list(map(list, zip(*table.cells.values(), strict=True))) == rows[1:]
 
 
 @given(st.lists(st.from_regex(r"-?[0-9]{1,8}\.?[0-9]{0,7}", fullmatch=True), min_size=1))

@@ -49,10 +49,16 @@ def test_encodings_and_line_ends(table_from, encoding, ending):
         "site,x,depth\n,m,cm\n" + ROWS,
         "site,x,depth\n,-,-\n" + ROWS,
         CLEAN + "Total,,1262.5\n",
+        CLEAN + "Mean,468862.75,631.25\nMax,469139,1250\nStd dev,273.3,875\n",
+        "site,position,\n,x,depth\n" + ROWS,
+        '"TOA5","CR1000"\nsite,x,depth\n,m,cm\n,Smp,Avg\n' + ROWS,
+        "% site,x,depth\n% -,m,cm\n" + ROWS,
+        "site,x,depth\n----,-----,=====\n" + ROWS,
+        CLEAN + "\0" * 9,
         CLEAN + "\nSource: the 2020 campaign\n",
         *(
             CLEAN.replace(",\n", f",{mark}\n")
-            for mark in ("NA", "n.d.", "-", "#N/A", "#DIV/0!", "-9999", "NaN")
+            for mark in ("NA", "n.d.", "-", "#N/A", "#DIV/0!", "#¡VALOR!", "<Null>", "-9999", "NaN")
         ),
     ],
 )
@@ -102,10 +108,11 @@ def test_the_decimal_mark_is_settled_from_the_column_then_the_table(table_from, 
         "a;v\n1;1.234\n2;950\n",
         'a,v\n"1,5",1.234\n2,950\n',
         "a;v\n1;1,234\n2;1.5\n3;2,5\n",
+        "a\tv\n1\t1.230\n2\t950\n",
     ],
 )
 def test_ambiguous_numbers_are_refused(table_from, text):
-    with pytest.raises(InputError, match=r"row 2: '1[.,]234' could have a decimal mark or a thousands"):
+    with pytest.raises(InputError, match=r"row 2: '1[.,]23.' could have a decimal mark or a thousands"):
         table_from(text).numbers("v")
 
 
@@ -128,6 +135,8 @@ def test_rows_of_data_are_never_taken_for_a_header_or_a_footer(table_from):
     assert len(table_from("note,h\ntotale,1\nparziale,2\ntotale,3\n")) == 3
     assert len(table_from("note,h\nparziale,1\nparziale,2\ntotale,3\n")) == 3
     assert table_from("p,a,b\nP1,n/a,n/a\nP2,1,2\nP3,3,4\n").rows.tolist() == [2, 3, 4]
+    assert table_from(",a,b,note\nP1,,,lost\nP2,1,2,\nP3,3,4,\n").rows.tolist() == [2, 3, 4]
+    assert table_from("p,depth\nP1,about 5\nP2,1\nP3,3\n").rows.tolist() == [2, 3, 4]
     assert table_from("p,h\n#1,5\n#2,6\n").text("p") == ["#1", "#2"]
     assert len(table_from("start,end\n2001-07-17,2001-08-09\n3 Mrach 2020,\n")) == 2
     assert table_from("date,101,102\n2020-01-01,1,2\n2020-01-02,3,4\n").names == ["date", "101", "102"]
@@ -166,6 +175,12 @@ def test_a_sheet_keeps_its_row_numbers_and_a_page_of_remarks_is_passed_over(work
     assert table.rows.tolist() == [4, 5, 7]
 
 
+def test_a_header_of_merged_cells(workbook):
+    rows = [["Site", "Position", None, "Thickness"], [None, "X", "Y", "(cm)"], ["A", 1, 2, 3], ["B", 4, 5, 6]]
+    table = read_table(workbook(Pits=rows))
+    assert table.names == ["Site", "X", "Y", "Thickness (cm)"] and table.rows.tolist() == [3, 4]
+
+
 def test_one_of_several_sheets_must_be_named(workbook):
     path = workbook(North=[["a", "h"], [1, 2], [3, 4]], South=[["a", "h"], [5, 6], [7, 8]])
     assert sheet_names(path) == ["North", "South"]
@@ -200,10 +215,37 @@ def test_attributes_of_a_vector_file():
         ("LAT,Long,tilt_x,tilt_y", ("Long", "LAT")),
         ("lon,lat,POINT_X,POINT_Y", ("lon", "lat")),
         ("a,b,tilt_e,tilt_n", None),
+        ("N.,POINT_X,POINT_Y,h", ("POINT_X", "POINT_Y")),
+        ("id,E,N,h", ("E", "N")),
+        ("N,E,N,h", None),
+        ("lat_deg,lat_min,lon_deg,lon_min", None),
     ],
 )
 def test_usual_names_of_coordinates(table_from, header, expected):
     assert columns.coordinate_columns(table_from(header + "\n1,2,3,4\n")) == expected
+
+
+@pytest.mark.parametrize(
+    "position",
+    [
+        "21°14'24\"S;55°42'36\"E",
+        "-21° 14.4';55° 42.6'",
+        "S 21 14,4;E 55 42,6",
+        "21.24 S;55.71°",
+        "-21:14:24;55:42:36",
+    ],
+)
+def test_degrees_minutes_and_seconds(table_from, position):
+    table = table_from(f"site;Lat;Lon;dip\nA;{position};35° S\n")
+    assert [table.numbers(name)[0] for name in columns.coordinate_columns(table)] == pytest.approx(
+        [55.71, -21.24]
+    )
+    assert table.kind("dip") == "text"
+
+
+def test_units_of_length_in_words(table_from):
+    table = table_from("Depth (Centimetres),h_feet,z\n,,meters\n1,2,3\n")
+    assert [table.unit(name) for name in ("depth", "h", "z")] == ["cm", "ft", "m"]
 
 
 @given(

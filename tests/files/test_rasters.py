@@ -1,5 +1,7 @@
 """Rasters as users have them all give the heights of the clean file."""
 
+from zipfile import ZipFile
+
 import numpy as np
 import pytest
 import rasterio
@@ -27,6 +29,13 @@ def marked(mark, dtype=np.float32, heights=HEIGHTS):
     return np.where(np.isnan(heights), mark, heights).astype(dtype)
 
 
+def zipped(path):
+    with ZipFile(path.with_suffix(".zip"), "w") as archive:
+        archive.write(path, f"tiles/{path.name}")
+        archive.writestr("about.json", "{}")
+    return path.with_suffix(".zip")
+
+
 FORMS = {
     "nan": lambda path: save(path, HEIGHTS),
     "declared": lambda path: save(path, marked(-1), nodata=-1),
@@ -42,6 +51,8 @@ FORMS = {
         path, marked(0, np.uint16, (HEIGHTS - 5) * 10), nodata=0, scales=0.1, offsets=5
     ),
     "feet by its band": lambda path: save(path, HEIGHTS / 0.3048, units="ft"),
+    "a unit in words": lambda path: save(path, HEIGHTS * 100, units="Centimeters"),
+    "zipped": lambda path: zipped(save(path, HEIGHTS)),
     "south-up": lambda path: save(path, HEIGHTS[::-1], Affine(10, 0, 500_000, 0, 10, 4_500_000)),
     "turned a quarter": lambda path: save(path, HEIGHTS.T.copy(), Affine(0, 10, 500_000, -10, 0, 4_500_030)),
     "no CRS": lambda path: save(path, HEIGHTS, crs=None),
@@ -80,6 +91,25 @@ def test_a_rotated_plane_keeps_its_slope_and_direction(tmp_path):
     expected = 0.2 * (dem.grid.centres(*np.indices(dem.grid.shape))[0] - 500_000)
     assert np.nanmedian(np.abs(dem.values - expected)) < 0.01
     assert np.count_nonzero(~np.isnan(dem.values)) == pytest.approx(1600, rel=0.03)
+
+
+def test_zeros_around_a_mountain_are_no_data_but_the_sea_is_ground(tmp_path):
+    notes = []
+    inland = read_dem(save(tmp_path / "a.tif", marked(0, heights=HEIGHTS + 500)), notes.append)
+    np.testing.assert_array_equal(inland.values, HEIGHTS + 500)
+    assert "1 cells of 0" in notes[0]
+    assert read_dem(save(tmp_path / "b.tif", marked(0))).values[1, 1] == 0
+
+
+@pytest.mark.parametrize(("mark", "dtype"), [(-32768, "i2"), (65535, "u2"), (0, "f4"), (-9999, "f4")])
+def test_undeclared_marks_are_not_blended_into_a_rotated_grid(tmp_path, mark, dtype):
+    heights = np.full((30, 30), 800.0)
+    heights[10:20, 10:20] = np.nan
+    path = save(tmp_path / "a.tif", marked(mark, dtype, heights), NORTH_UP @ Affine.rotation(20))
+    dem = read_dem(path)
+    assert dem.values[~np.isnan(dem.values)] == pytest.approx(800)
+    if mark < 0:
+        np.testing.assert_array_equal(read_on_grid(path, dem.grid, "bilinear"), dem.values)
 
 
 def test_degrees_with_no_crs_are_recognised_and_a_continent_is_refused(tmp_path):

@@ -11,6 +11,7 @@ from rasterio.warp import transform_geom
 
 from lapilli.core.errors import InputError
 from lapilli.core.grid import Grid
+from lapilli.datasets.spatial.places import read_places
 from lapilli.datasets.spatial.vectors import POLYGONS, cells_of, read_features, write_layers
 
 UTM = "EPSG:32633"
@@ -32,8 +33,8 @@ def without_prj(path, geometry):
     return path
 
 
-def zipped(folder, inside):
-    save(folder / "flow.shp")
+def zipped(folder, inside, name="flow.shp"):
+    save(folder / name)
     with zipfile.ZipFile(folder / "archive.zip", "w") as archive:
         for part in folder.glob("flow.*"):
             archive.write(part, inside + part.name)
@@ -71,6 +72,10 @@ FORMS = {
     "no .prj, in degrees": lambda folder: without_prj(folder / "a.shp", IN_DEGREES),
     "zipped": lambda folder: zipped(folder, ""),
     "zipped in a folder": lambda folder: zipped(folder, "my flows/"),
+    "a zipped GeoPackage": lambda folder: zipped(folder, "my flows/", "flow.gpkg"),
+    "a CRS that says nothing": lambda folder: save(
+        folder / "a.shp", crs='LOCAL_CS["Unknown",UNIT["metre",1]]'
+    ),
     "GeoJSON": lambda folder: save(folder / "a.geojson", IN_DEGREES, "EPSG:4326"),
     "GeoJSON in metres, ring left open": lambda folder: geojson(
         folder / "a.json", SQUARE.exterior.coords[:-1]
@@ -102,6 +107,21 @@ def test_what_is_ambiguous_or_wrong_is_named(tmp_path):
     save(tmp_path / "c.shp").with_suffix(".shx").unlink()
     with pytest.raises(InputError, match=r"c\.shp is not a vector file that can be read"):
         read_features(tmp_path / "c.shp")
+
+
+def test_a_shapefile_cut_short_is_refused(tmp_path):
+    path = save(tmp_path / "a.shp")
+    path.write_bytes(path.read_bytes()[:-20])
+    with pytest.raises(InputError, match="cut short, at 216 of 236 bytes"):
+        read_features(path)
+
+
+def test_numbers_held_as_text_and_a_table_of_well_known_text(tmp_path):
+    (path := tmp_path / "a.csv").write_text(f'WKT,depth,other\n"{SQUARE.wkt}","1,5",-9999\n')
+    features = read_places(str(path), GRID, "sources", print)
+    assert features.geometries[0].equals(SQUARE) and features.quantity("depth") == [1.5]
+    with pytest.raises(InputError, match="'other' is not a number for feature 1"):
+        features.quantity("other")
 
 
 def test_a_file_past_the_limit_is_refused_before_it_is_read(tmp_path):
