@@ -146,7 +146,7 @@ def _tests(summary: Summary) -> RenderableType:
         ]
         for pair in zip(tests[::2], tests[1::2], strict=True)
     ]
-    grouped = "block" if summary["validation"] == "spatial" else "point"
+    grouped = "block" if summary["validation"] == "spatial" else "spot"
     caption = (
         f"The mean loss of {label(tests[0]['model'])}, the best single model, less each other's: negative where it "
         f"is better. Standard errors are robust, and grouped by {grouped}."

@@ -52,6 +52,10 @@ def read_fieldwork(settings: Survey, job: Job) -> tuple[Fieldwork, Recipe]:
     write_rows(
         job, "left_out.csv", [dict(zip(("file", "row", "reason"), row, strict=True)) for row in work.left_out]
     )
+    if repeats := len(work.survey) - len(work.survey.without_repeats()):
+        job.note(
+            f"Rows that repeat a reading at the same spot ({repeats:,}) are scored, but not fitted twice."
+        )
     spatial = settings.validation == "spatial"
     if spatial and work.survey.sites.position is None:
         job.note(

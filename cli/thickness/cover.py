@@ -31,6 +31,8 @@ def map_tiles(
     job.progress("Deriving the predictors")
     region = trained.region(sources, tuple(trained.model.ranges), dem, job.note)
     grid, crs = dem.grid, grid_crs(dem.grid) or region.crs
+    if not region.crs:
+        trained.frame.near(np.array([[grid.west, grid.north]]), "The DEM", "dem")
     corners = [(top, left) for top in range(0, grid.rows, TILE) for left in range(0, grid.columns, TILE)]
 
     def known(top: int, left: int) -> np.ndarray:

@@ -1,6 +1,5 @@
 """`lapilli thickness predict --table`."""
 
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -8,6 +7,7 @@ import numpy as np
 from lapilli.cli.job import Job
 from lapilli.cli.thickness.trained import Trained
 from lapilli.core.errors import InputError
+from lapilli.core.grid import Floats
 from lapilli.core.thickness.mapping import LAYER
 from lapilli.core.thickness.model import Model, Prediction
 from lapilli.core.thickness.sites import Sites
@@ -27,17 +27,20 @@ _LABELS = ("id", "name", "site", "station", "sample", "point", "nome")
 
 
 def _read_points(reference: str, settings: ThicknessPredict, trained: Trained, job: Job) -> Points:
-    """Unless told otherwise, coordinates have the names and the CRS that they had in training."""
+    """Unless told otherwise, coordinates have the names that they had in training."""
     points, own = read_points(reference, settings, job.note, "table"), trained.recorded()
     if not settings.x and own.x and own.y and points.table.find(own.x) and points.table.find(own.y):
         points = read_points(reference, Sources(x=own.x, y=own.y, crs=settings.crs), job.note, "table")
-    if points.crs or points.position is None or settings.dem:
-        return points
-    typed, position = trained.origin.typed_crs, points.position
+    return points
+
+
+def _trained_crs(position: Floats, trained: Trained) -> str | None:
+    """The CRS that coordinates like these had in training."""
+    typed = trained.origin.typed_crs
     are_degrees = looks_like_degrees(*np.fmin.reduce(position), *np.fmax.reduce(position))
     if unit_length(typed) is None:
-        return replace(points, crs=typed if are_degrees else trained.origin.crs)
-    return points if are_degrees else replace(points, crs=typed)
+        return typed if are_degrees else trained.origin.crs
+    return None if are_degrees else typed
 
 
 def _columns(table: Table, settings: ThicknessPredict, trained: Trained) -> dict[str, str]:
@@ -60,8 +63,10 @@ def _sites(points: Points, settings: ThicknessPredict, trained: Trained, job: Jo
     sources = Sources() if points.position is None else trained.sources(settings, layers)
     dem = read_dem(sources.dem, job.note) if sources.dem else None
     region = trained.region(sources, layers, dem, job.note)
-    points, z0_unit = place(points, dem.grid if dem else None, job.note), settings.z0_unit
-    sites = join_columns(region, points, columns, trained.unit, z0_unit or trained.recorded().z0_unit)
+    likely = None if points.position is None else _trained_crs(points.position, trained)
+    points = place(points, dem.grid if dem else None, job.note, likely)
+    z0_unit = settings.z0_unit or trained.recorded().z0_unit
+    sites = join_columns(region, points, columns, trained.unit, z0_unit)
     sites, explained = Sites(sites.columns, sites.position if located else None), np.zeros(len(table), bool)
     for reason, rows in gaps(sites, columns, bool(dem)).items():
         if (rows & ~explained).any():

@@ -1,6 +1,6 @@
 """`lapilli thickness train`."""
 
-from dataclasses import replace
+from dataclasses import asdict, replace
 from typing import Any
 
 import numpy as np
@@ -63,7 +63,7 @@ def compute(settings: ThicknessTrain, job: Job) -> dict[str, Any]:
         "near_distance_m": None if model.position is None else model.near,
         "tested_distance_m": None if model.position is None else model.tested,
         "models_left_out": unavailable(work.survey.sites, plan.recipe),
-        "forest": {name: value for name, value in vars(growth).items() if name != "random_cuts"},
+        "forest": asdict(growth),
         **tables,
     }
 

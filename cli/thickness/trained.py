@@ -1,6 +1,7 @@
 """A trained model, with the sources of its predictors found again."""
 
 from collections.abc import Collection
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any, cast
 
@@ -17,7 +18,7 @@ from lapilli.datasets.spatial.dem import read_dem
 from lapilli.datasets.thickness.model import Origin, read_model
 from lapilli.datasets.thickness.rasters import raster_name
 from lapilli.datasets.thickness.sources import SETTING_OF, Frame, Region, is_file, offered, read_vents
-from lapilli.datasets.thickness.terrain import coarsened
+from lapilli.datasets.thickness.terrain import coarsened, is_cut_from
 from lapilli.settings.thickness import Sources, ThicknessTrain
 
 _FILES: dict[str, Any] = {"dem": None, "streams": None, "z0": [], "vent": [], "bands": [], "raster": []}
@@ -86,10 +87,18 @@ class Trained:
         from_rasters = set(map(raster_name, sources.raster))
         of_terrain = any(SETTING_OF.get(name) == "dem" for name in set(names) - from_rasters)
         size, area = self.origin.cell_size, self.recorded().stream_area
-        dem = self._at_trained_size(dem, note) if dem and of_terrain else None
+        dem = self._at_trained_size(self._uncut(dem, sources), note) if dem and of_terrain else None
         return Region.read(
             sources, names, self.frame, dem, vents, area or (size and STREAM_CELLS * size**2), note
         )
+
+    def _uncut(self, dem: Raster, sources: Sources) -> Raster:
+        """The training DEM, if this one was cut from it: a cut loses the catchments and streams around it."""
+        with suppress(InputError):
+            own = self.recorded("dem").dem
+            if own and own != sources.dem and is_cut_from(dem, whole := read_dem(own)):
+                return whole
+        return dem
 
     def _at_trained_size(self, dem: Raster, note: Note) -> Raster:
         size, trained = float(np.sqrt(dem.grid.cell_area)), self.origin.cell_size

@@ -4,6 +4,7 @@ from collections.abc import Callable
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy.spatial import KDTree
 
 from lapilli.core.grid import Floats
 
@@ -12,6 +13,21 @@ Labels = NDArray[np.intp]
 
 WELL_FILLED_BLOCKS = 20
 TEST_SHARE = 0.3
+_SAME_SPOT = 3.0
+"""Metres, about the error of a hand-held GPS."""
+_SPOTS_ACROSS = 300
+"""The fewest spots across a survey, which makes them smaller on a small plot."""
+
+
+def spot_numbers(position: Floats) -> Labels:
+    """The spot of each point, numbered from 0. Points within a few metres of one another share theirs."""
+    distinct, which = np.unique(position, axis=0, return_inverse=True)
+    if len(distinct) < 2:
+        return which
+    reach = min(_SAME_SPOT, float(np.ptp(distinct, axis=0).max()) / _SPOTS_ACROSS)
+    # Joining only the first point in reach, and not its neighbours in turn, keeps a dense line from being one spot.
+    first = KDTree(distinct).query(distinct, 8, distance_upper_bound=reach)[1].min(axis=1)
+    return np.unique(first, return_inverse=True)[1][which]
 
 
 def cell_numbers(position: Floats, side: float, offset: Floats | float = 0.0) -> Labels:
@@ -53,11 +69,12 @@ def folds_of(groups: Labels, count: int, random: np.random.Generator) -> list[Ma
     return [fold[groups] == number for number in np.flatnonzero(filled)]
 
 
-def random_folds(points: int, count: int, random: np.random.Generator) -> list[Mask]:
-    fold = random.permutation(points) % count
-    return [fold == number for number in range(min(count, points))]
+def random_folds(spots: Labels, count: int, random: np.random.Generator) -> list[Mask]:
+    fold = random.permutation(spots.max() + 1)[spots] % count
+    return [fold == number for number in np.unique(fold)]
 
 
-def random_splits(points: int, repeats: int, random: np.random.Generator) -> list[Mask]:
-    """The paper's test subsets."""
-    return [random.permutation(points) < round(TEST_SHARE * points) for _ in range(repeats)]
+def random_splits(spots: Labels, repeats: int, random: np.random.Generator) -> list[Mask]:
+    """The paper's test subsets, but with no spot on both sides."""
+    count = spots.max() + 1
+    return [random.permutation(count)[spots] < round(TEST_SHARE * count) for _ in range(repeats)]

@@ -13,6 +13,8 @@ from lapilli.core.thickness.sites import EXACT, Survey
 
 _SHIFTS = (0.1, 0.3, 1.0, 3.0, 30.0)
 """In mean thicknesses: from nearly a logarithm to nearly no transformation."""
+_LEAST_SHIFTS = (0.01, 0.03)
+"""For a fall that thins over orders of magnitude. Many zeros would make these look likely when they are not."""
 _ROUNDS = 4
 _STEPS = 20
 _LEAST_DEVIATION = 1e-6
@@ -72,7 +74,8 @@ def _best_scale(survey: Survey, guess: Floats) -> Scale:
         return fit.likelihood - np.log(survey.thickness[survey.bound == EXACT] + scale.shift).sum()
 
     typical = float(survey.thickness.mean()) or 1.0
-    return max((Scale(shift * typical) for shift in _SHIFTS), key=likelihood)
+    shifts = (*_LEAST_SHIFTS, *_SHIFTS) if np.quantile(survey.thickness, 0.05) > 0 else _SHIFTS
+    return max((Scale(shift * typical) for shift in shifts), key=likelihood)
 
 
 def complete(survey: Survey, predictors: Matrix, seed: int) -> Completed:

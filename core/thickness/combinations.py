@@ -49,7 +49,7 @@ def hold_out(prepared: Prepared, blocks: Labels, random: np.random.Generator) ->
     sites, count = prepared.survey.sites, len(blocks)
     sampled = random.permutation(count) < _MOST_HELD_OUT
     # A large survey fills the sample from fewer folds.
-    nearby = random_folds(count, _FOLDS, random)[: 1 + _FOLDS * _MOST_HELD_OUT // (2 * count)]
+    nearby = random_folds(sites.spots, _FOLDS, random)[: 1 + _FOLDS * _MOST_HELD_OUT // (2 * count)]
     folds = [
         (False, fold, np.flatnonzero(fold)[:: 1 + count // (_FOLDS * _MOST_HELD_OUT)]) for fold in nearby
     ]

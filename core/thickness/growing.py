@@ -29,8 +29,6 @@ class Growth:
     """A node with fewer points is not split."""
     replace: bool = True
     sample_fraction: float = 0.632
-    random_cuts: bool = False
-    """Try one random cut per predictor, not all (Geurts et al. 2006, doi:10.1007/s10994-006-6226-1)."""
 
 
 class Tree(NamedTuple):
@@ -69,7 +67,7 @@ def grow_trees(predictors: Matrix, target: Floats, growth: Growth, seed: int) ->
         stream[0], start[0], stop[0] = random.integers(2**63), 0, distinct
         lists = np.empty((len(predictors) + 1, distinct + 1), np.uint32)
         nodes = _grow(
-            predictors, target, draws, draws * target, order, mtry, growth.node_size, growth.random_cuts,
+            predictors, target, draws, draws * target, order, mtry, growth.node_size,
             lists, np.empty(count, np.uint8), np.empty(len(predictors), np.int32), start, stop, stream,
             predictor, threshold, child, mean, size, gain,
         )  # fmt: skip
@@ -100,7 +98,7 @@ def _split_gain(left_sum: float, left_size: float, mean: float, size: float) -> 
 @njit(cache=True, nogil=True, error_model="numpy")
 def _grow(
     predictors: Matrix, target: Floats, draws: Floats, weighted: Floats, order: NDArray[np.uint32],
-    mtry: int, node_size: int, random_cuts: bool,
+    mtry: int, node_size: int,
     lists: NDArray[np.uint32], goes_left: NDArray[np.uint8], shuffled: Indices,
     start: Indices, stop: Indices, stream: NDArray[np.uint64],
     predictor: Indices, threshold: NDArray[np.float32], child: Indices, mean: Floats, size: Floats,
@@ -138,33 +136,18 @@ def _grow(
             state = _advance(state)
             pick = k + int(_uniform(state) * (count - k))
             p, shuffled[pick] = shuffled[pick], shuffled[k]
-            low, high = (
-                np.float64(predictors[p, lists[p, first]]),
-                np.float64(predictors[p, lists[p, last - one]]),
-            )
-            if low == high:
-                continue
             left_sum, left_size, here = 0.0, 0.0, predictors[p, lists[p, first]]
-            if random_cuts:
-                state = _advance(state)
-                cut, at = low + (high - low) * _uniform(state), first
-                while at < last - one and predictors[p, lists[p, at]] <= cut:
-                    left_sum += weighted[lists[p, at]]
-                    left_size += draws[lists[p, at]]
-                    at += one
+            if here == predictors[p, lists[p, last - one]]:
+                continue
+            for i in range(first, last - one):
+                left_sum += weighted[lists[p, i]]
+                left_size += draws[lists[p, i]]
+                following = predictors[p, lists[p, i + one]]
                 fall = _split_gain(left_sum, left_size, average, points)
-                if fall > best_gain:
-                    best, best_gain, middle, best_cut = p, fall, at, cut
-            else:
-                for i in range(first, last - one):
-                    left_sum += weighted[lists[p, i]]
-                    left_size += draws[lists[p, i]]
-                    following = predictors[p, lists[p, i + one]]
-                    fall = _split_gain(left_sum, left_size, average, points)
-                    if fall > best_gain and following > here:
-                        best, best_gain, middle = p, fall, i + one
-                        best_cut = (np.float64(here) + following) / 2
-                    here = following
+                if fall > best_gain and following > here:
+                    best, best_gain, middle = p, fall, i + one
+                    best_cut = (np.float64(here) + following) / 2
+                here = following
             tried += 1
             if tried == mtry:
                 break

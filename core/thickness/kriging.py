@@ -1,6 +1,6 @@
-"""Kriging with a linear trend that shrinks away when the predictors explain nothing."""
+"""Kriging with a trend in the predictors."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -12,36 +12,11 @@ from lapilli.core.grid import Floats
 from lapilli.core.thickness.blocks import cell_numbers, side_for
 from lapilli.core.thickness.covariance import MEAN_VARIANCE, Covariance, spherical
 from lapilli.core.thickness.growing import Matrix
+from lapilli.core.thickness.trend import Standard, relevant_slopes
 
 MOST_KNOTS = 1200
 _NEIGHBOURS = 10
 _BATCH = 8192
-_LEVELS = np.linspace(0, 1, 21)
-
-
-@dataclass(frozen=True)
-class Standard:
-    """Puts predictors and thickness on a common footing. Ranks tame the long tails of flow and curvature."""
-
-    quantiles: Floats
-    mean: float
-    deviation: float
-
-    @classmethod
-    def fit(cls, predictors: Matrix, values: Floats) -> "Standard":
-        quantiles = np.quantile(predictors.astype(float), _LEVELS, axis=1).T
-        return cls(quantiles, float(values.mean()), float(values.std()) or 1.0)
-
-    def trend(self, predictors: Matrix) -> Floats:
-        """A row for each point, of about unit length."""
-        scores = np.log((_LEVELS + 0.02) / (1.02 - _LEVELS)) / 1.55 / np.sqrt(max(len(predictors), 1))
-        columns = [
-            np.interp(row, knots, scores) for row, knots in zip(predictors, self.quantiles, strict=True)
-        ]
-        return np.reshape(columns, predictors.shape).T
-
-    def values(self, values: Floats) -> Floats:
-        return (values - self.mean) / self.deviation
 
 
 @dataclass(frozen=True)
@@ -91,37 +66,40 @@ class Kriging:
     covariance: Covariance
     knots: Floats
     weights: Floats
-    slopes: Floats
+    curves: Floats
     detail: Detail | None
 
     @classmethod
     def fit(
         cls, position: Floats, predictors: Matrix, values: Floats, standard: Standard, covariance: Covariance
     ) -> "Kriging":
-        trend, scaled = standard.trend(predictors), standard.values(values)
-        table, counts, side = np.column_stack([position, scaled, trend]), np.ones(len(values)), 0.0
+        scaled, counts, side = standard.values(values), np.ones(len(values)), 0.0
+        columns = [*position.T, scaled, *standard.terms(predictors).T]
         if len(values) > MOST_KNOTS:
             side = side_for(position, lambda counts: len(counts) <= MOST_KNOTS)
             cells = cell_numbers(position, side)
             counts = np.bincount(cells).astype(float)
-            table = np.column_stack([np.bincount(cells, column) / counts for column in table.T])
-        knots, means, knot_trend = table[:, :2], table[:, 2], table[:, 3:]
-        system = covariance.at(cdist(knots, knots)) + covariance.trend * knot_trend @ knot_trend.T
+            columns = [np.bincount(cells, column) / counts for column in columns]
+        knots, means, terms = np.column_stack(columns[:2]), columns[2], np.column_stack(columns)[:, 3:]
+        system = covariance.at(cdist(knots, knots)) + MEAN_VARIANCE
         system[np.diag_indices(len(knots))] += covariance.nugget / counts
-        system += MEAN_VARIANCE
-        weights = cho_solve(cho_factor(system.T, overwrite_a=True, check_finite=False), means)
-        coarse = cls(standard, covariance, knots, weights, covariance.trend * weights @ knot_trend, None)
+        factor = cho_factor(system.T, overwrite_a=True, check_finite=False)
+        weighted = cho_solve(factor, terms).T
+        slopes = relevant_slopes(weighted @ terms, weighted @ means, covariance.trend)
+        weights = cho_solve(factor, means - terms @ slopes)
+        coarse = cls(standard, covariance, knots, weights, standard.curves(slopes), None)
         if not side:
             return coarse
-        detail = Detail(position, scaled - coarse._coarse(position, trend), 2 * side)
-        return cls(standard, covariance, knots, weights, coarse.slopes, detail)
+        return replace(
+            coarse, detail=Detail(position, scaled - coarse._coarse(position, predictors), 2 * side)
+        )
 
-    def _coarse(self, position: Floats, trend: Floats) -> Floats:
+    def _coarse(self, position: Floats, predictors: Matrix) -> Floats:
         field = self.covariance.weighted_sum(position, self.knots, self.weights)
-        return field + MEAN_VARIANCE * self.weights.sum() + trend @ self.slopes
+        return field + MEAN_VARIANCE * self.weights.sum() + self.standard.trend(predictors, self.curves)
 
     def predict(self, position: Floats, predictors: Matrix) -> Floats:
-        scaled = self._coarse(position, self.standard.trend(predictors))
+        scaled = self._coarse(position, predictors)
         if self.detail:
             scaled += self.detail.predict(position, self.covariance)
         return self.standard.mean + self.standard.deviation * scaled

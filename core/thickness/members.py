@@ -12,9 +12,10 @@ from lapilli.core.thickness.censoring import Completed, Scale, complete
 from lapilli.core.thickness.covariance import Covariance
 from lapilli.core.thickness.forest import Forest, QuantileForest
 from lapilli.core.thickness.growing import Growth, Matrix
-from lapilli.core.thickness.kriging import Kriging, Standard
+from lapilli.core.thickness.kriging import Kriging
 from lapilli.core.thickness.sites import Recipe, Sites, Survey
 from lapilli.core.thickness.stepwise import Stepwise
+from lapilli.core.thickness.trend import Standard
 from lapilli.core.thickness.units import conversion
 
 PAPER = ("sapt", "gpt", "sept", "stepwise", "forest")
@@ -68,7 +69,7 @@ class Prepared:
         standard, covariance = Standard.fit(predictors, values), None
         if position is not None:
             covariance = Covariance.fit(
-                position, standard.trend(predictors), standard.values(values), recipe.seed
+                position, standard.terms(predictors), standard.values(values), recipe.seed
             )
         return cls(survey, recipe, origin, completed, standard, covariance)
 
@@ -81,7 +82,7 @@ class Members:
     scale: Scale
     median: float
     ceiling: float
-    """Twice the greatest thickness, which stops a trend from running away outside the data."""
+    """Twice the greatest thickness, which stops a trend or an interval from running away."""
     curvature_range: Floats
     stepwise: Stepwise | None
     forest: Forest | None
@@ -103,7 +104,7 @@ class Members:
             forest = Forest.fit(sites.matrix(recipe.forest_predictors), thickness, growth, recipe.seed)
         if sites.position is not None and prepared.covariance:
             kriging = Kriging.fit(sites.position, predictors, scaled, prepared.standard, prepared.covariance)
-        growth = Growth(min(200, most_trees), max(len(located) // 3, 2), 8, False, 0.9, random_cuts=True)
+        growth = Growth(min(200, most_trees), max(len(located) // 3, 2), 8, False, 0.6)
         missing = left_out(sites, recipe)
         return cls(
             recipe=recipe,

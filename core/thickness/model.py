@@ -53,10 +53,10 @@ def unavailable(sites: Sites, recipe: Recipe) -> dict[str, str]:
 def settle(survey: Survey, recipe: Recipe) -> Recipe:
     """The recipe with its block size, once it is known to suit the survey."""
     position = survey.sites.position
-    if (exact := np.count_nonzero(survey.bound == 0)) < FEWEST_POINTS:
+    if (exact := survey.exact_spots) < FEWEST_POINTS:
         raise InputError(
-            f"There are too few points: {exact} usable exact measurements, and at least {FEWEST_POINTS} "
-            "are needed to fit models and test them. Add more.",
+            f"There are too few points: {exact} places have a usable exact measurement, and at least "
+            f"{FEWEST_POINTS} are needed to fit models and test them. Add more.",
             "points",
         )
     if position is None and not recipe.predictors:
@@ -97,6 +97,7 @@ class Model:
 
         The recipe has been through `settle`.
         """
+        survey = survey.without_repeats()
         prepared, random = Prepared.of(survey, recipe), np.random.default_rng([recipe.seed, 1])
         completed, scale = prepared.completed, prepared.completed.scale
         blocks = blocks_within(prepared, random)
@@ -105,7 +106,7 @@ class Model:
             held, folds_of(blocks, 4, random), completed.expected, recipe
         )
         spread = predictions.pop(SPREAD)
-        least_spread = float(spread.mean()) / 2 or 1.0
+        least_spread = float(np.sqrt(np.mean(spread**2))) or 1.0
         truth = scale.forward(completed.drawn[held.point])
         chosen = recipe.model
         if chosen == AUTO:
@@ -166,6 +167,7 @@ class Model:
         thickness = self.combinations.predict(self.chosen, singles, distance)
         limits = self.limits[self.chosen].at(distance).T
         low, high = scale.back(scale.forward(thickness) + limits * (singles[SPREAD] + self.least_spread))
+        high = np.minimum(high, self.members.ceiling)
         untested = np.clip(distance / (self.tested or 1.0) - 1, 0, 1)
         low += untested * np.minimum(self.overall[0] - low, 0)
         high += untested * np.maximum(self.overall[1] - high, 0)

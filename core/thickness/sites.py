@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from lapilli.core.grid import Floats
+from lapilli.core.thickness.blocks import Labels, spot_numbers
 from lapilli.core.thickness.growing import Growth, Matrix
 
 AT_LEAST, EXACT, AT_MOST = 1, 0, -1
@@ -41,6 +42,10 @@ class Sites:
             known &= np.isfinite(values)
         return known
 
+    @property
+    def spots(self) -> Labels:
+        return np.arange(len(self)) if self.position is None else spot_numbers(self.position)
+
 
 @dataclass(frozen=True)
 class Survey:
@@ -63,6 +68,16 @@ class Survey:
         sites = Sites(columns, np.vstack(known) if known else None)
         thickness, bound = zip(*((part.thickness, part.bound) for part in parts), strict=True)
         return cls(sites, np.concatenate(thickness), np.concatenate(bound))
+
+    @property
+    def exact_spots(self) -> int:
+        """How many different spots have an exact measurement."""
+        return len(np.unique(self.sites.spots[self.bound == EXACT]))
+
+    def without_repeats(self) -> "Survey":
+        """Rows that give one spot the same reading count once, or the models would take noise for pattern."""
+        readings = np.column_stack([self.sites.spots, self.thickness, self.bound])
+        return self[np.sort(np.unique(readings, axis=0, return_index=True)[1])]
 
     def errors(self, predicted: Floats) -> Floats:
         """Measured minus predicted (Eq. 10). A prediction on the right side of a bound has no error."""

@@ -64,6 +64,7 @@ class Problem:
 
     @classmethod
     def of(cls, survey: Survey, recipe: Recipe) -> "Problem":
+        survey = survey.without_repeats()
         predictors = survey.sites.matrix(recipe.forest_predictors)
         return cls(survey, predictors, complete(survey, predictors, recipe.seed).expected, recipe.seed)
 

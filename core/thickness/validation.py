@@ -35,12 +35,11 @@ class Plan:
         recipe = settle(survey, recipe)
         random, position = np.random.default_rng(recipe.seed), survey.sites.position
         if not (recipe.spatial and recipe.block_size) or position is None:
-            return cls(
-                survey, recipe, random_splits(len(survey), splits, random), np.arange(len(survey)), grid
-            )
+            spots = survey.sites.spots
+            return cls(survey, recipe, random_splits(spots, splits, random), spots, grid)
         blocks = cell_numbers(position, recipe.block_size, random.random(2))
         tests = folds_of(blocks, splits, random)
-        if min(np.count_nonzero(~test & (survey.bound == 0)) for test in tests) < FEWEST_POINTS // 3:
+        if min(survey[~test].exact_spots for test in tests) < FEWEST_POINTS // 3:
             raise InputError(
                 f"Nearly all points fall in one block of {recipe.block_size:g} m, so too few are left to "
                 "train on when it is held out. Check the coordinates, give smaller blocks, or validate at random.",

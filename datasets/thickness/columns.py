@@ -12,9 +12,13 @@ from numpy.typing import NDArray
 
 from lapilli.core.errors import InputError
 from lapilli.core.thickness.units import METRES_PER_UNIT, conversion
+from lapilli.datasets.tables.numbers import is_missing
 from lapilli.datasets.tables.reader import Table
 from lapilli.datasets.thickness.sources import is_file
 from lapilli.settings.thickness import Survey
+
+_MOST_MISSING = 0.1
+"""A row with an empty cell is lost to every model, so a column with a greater share of them must be asked for."""
 
 USUAL_NAMES = {
     "elevation": ("elev", "altitude", "quota", "dem", "dtm"),
@@ -49,6 +53,10 @@ def usual_column(table: Table, name: str) -> str | None:
     return table.find(name, *USUAL_NAMES.get(name, ()))
 
 
+def _is_filled(table: Table, column: str) -> bool:
+    return sum(map(is_missing, table.cells[column])) <= _MOST_MISSING * len(table)
+
+
 @dataclass(frozen=True)
 class Selection:
     predictors: list[str]
@@ -72,6 +80,11 @@ def select(settings: Survey, table: Table, offered: Collection[str], reserved: C
         and column not in (*reserved, *given.values())
         and table.kind(column) == "number"
     }
+    unasked = {
+        name: column
+        for name, column in usual.items()
+        if name not in (*offered, *given) and _is_filled(table, column)
+    }
     columns, predictors = dict(given), []
     for wanted in settings.predictors:
         if layer := next((name for name in offered if name.casefold() == wanted.casefold()), None):
@@ -84,15 +97,13 @@ def select(settings: Survey, table: Table, offered: Collection[str], reserved: C
         predictors.append(name)
     if not settings.predictors:
         # A column has no value between the points, so a model that is to make a map must do without.
-        columns |= {
-            name: own for name, own in usual.items() if not settings.dem and name not in (*offered, *given)
-        }
+        columns |= {name: own for name, own in unasked.items() if not settings.dem}
         predictors = [*offered, *columns]
     inputs = [*predictors, *columns]
     if "z0" in (*inputs, *offered):
         for name in told:
-            if name in usual and name not in (*inputs, *offered):
-                columns[name] = usual[name]
+            if name in unasked and name not in inputs:
+                columns[name] = unasked[name]
             inputs += [name] if name in (*columns, *offered) else []
     if reserved and (target := next(iter(reserved))) in columns.values():
         raise InputError(f"'{target}' is the thickness itself, so it cannot be a predictor.", "predictors")

@@ -27,7 +27,7 @@ from lapilli.datasets.tables.columns import coordinate_columns, in_degrees
 from lapilli.datasets.tables.reader import Table, read_table, table_of
 from lapilli.settings.thickness import Sources
 
-_STRAY = 20
+STRAY = 20
 """A point this many typical distances from the middle of the others is out of place."""
 
 
@@ -118,9 +118,9 @@ def _on_grid(position: Floats, crs: str | None, grid: Grid) -> NDArray[np.bool_]
         return np.zeros(len(position), bool)
 
 
-def _check_on_dem(points: Points, position: Floats, grid: Grid, note: Note) -> Points:
-    candidates = [points.crs] if points.crs else [grid_crs(grid), *([LONGITUDE_LATITUDE] if grid.crs else [])]
-    for crs in candidates:
+def _check_on_dem(points: Points, position: Floats, grid: Grid, note: Note, likely: str | None) -> Points:
+    guesses = [*([likely] if likely else []), grid_crs(grid), *([LONGITUDE_LATITUDE] if grid.crs else [])]
+    for crs in [points.crs] if points.crs else guesses:
         inside, mirrored = _on_grid(position, crs, grid), _on_grid(position[:, ::-1], crs, grid)
         # Where eastings and northings are alike, as on a local grid, a few strays fall inside by chance.
         if not (inside & mirrored).any() or mirrored.sum() > 1.5 * inside.sum():
@@ -143,7 +143,7 @@ def _check_alone(points: Points, position: Floats) -> None:
     middle = np.median(known, axis=0)
     apart, mirrored = np.hypot(*(position - middle).T), np.hypot(*(position[:, ::-1] - middle).T)
     points.refuse_swapped(
-        (apart > _STRAY * np.nanmedian(apart)) & (apart > 5 * mirrored),
+        (apart > STRAY * np.nanmedian(apart)) & (apart > 5 * mirrored),
         "they lie among the others only the other way round",
     )
     x, y = np.abs(position.T)
@@ -160,8 +160,11 @@ def _check_alone(points: Points, position: Floats) -> None:
         )
 
 
-def place(points: Points, grid: Grid | None, note: Note) -> Points:
-    """The points with their CRS settled, once they are known to lie where they should."""
+def place(points: Points, grid: Grid | None, note: Note, likely: str | None = None) -> Points:
+    """The points with their CRS settled, once they are known to lie where they should.
+
+    If they state none, the `likely` CRS is tried before the grid's.
+    """
     if points.position is None:
         return points
     if not is_placed(points.position).any():
@@ -169,6 +172,7 @@ def place(points: Points, grid: Grid | None, note: Note) -> Points:
             points.columns[0], np.ones(len(points.table), bool), "gives no position. Fill it in."
         )
     if grid:
-        return _check_on_dem(points, points.position, grid, note)
-    _check_alone(points, points.position)
-    return points
+        return _check_on_dem(points, points.position, grid, note, likely)
+    settled = replace(points, crs=points.crs or likely)
+    _check_alone(settled, points.position)
+    return settled

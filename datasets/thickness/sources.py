@@ -10,6 +10,7 @@ import shapely
 from lapilli.core.errors import InputError
 from lapilli.core.grid import Floats, Raster
 from lapilli.core.terrain.layers import LAYERS, OF_DRAINAGE, Terrain
+from lapilli.core.thickness.blocks import Mask
 from lapilli.core.thickness.isopachs import Fall
 from lapilli.core.thickness.landscape import OF_VENTS, STREAM_CELLS, Landscape, Places, stream_cells
 from lapilli.core.thickness.sites import Sites, is_placed
@@ -17,10 +18,11 @@ from lapilli.core.thickness.spectral import BANDS, INDICES
 from lapilli.core.thickness.units import METRES_PER_UNIT, conversion
 from lapilli.core.work import Note
 from lapilli.datasets.files import split_part
+from lapilli.datasets.spatial.crs import crs_name
 from lapilli.datasets.spatial.rasters import is_raster, open_raster
 from lapilli.datasets.spatial.vectors import read_features
 from lapilli.datasets.thickness.isopachs import SHAPES, falls_of
-from lapilli.datasets.thickness.points import convert, grid_crs, read_points
+from lapilli.datasets.thickness.points import STRAY, convert, grid_crs, read_points
 from lapilli.datasets.thickness.rasters import (
     Sampled,
     band_references,
@@ -77,11 +79,19 @@ class Frame:
             and not (nearest := np.hypot(*(position - self.middle).T).min()) < _FARTHEST
         ):
             raise InputError(
-                f"{what} is {nearest / 1000:,.0f} km from the points. Check the CRS of both, and that x and y "
-                "are not swapped.",
+                f"{what} is {nearest / 1000:,.0f} km from the measurements, which have "
+                f"{'the CRS ' + crs_name(self.crs) if self.crs else 'no CRS'}. Check the CRS of both, and that "
+                "x and y are not swapped.",
                 setting,
             )
         return position
+
+    def strays(self, position: Floats | None) -> dict[str, Mask]:
+        """Points that cannot belong to the survey, such as 0, 0 for an unknown position, by their reason."""
+        if position is None or self.middle is None:
+            return {}
+        apart = np.hypot(*(position - self.middle).T)
+        return {"thousands of km from the other points": apart > max(_FARTHEST, STRAY * np.nanmedian(apart))}
 
 
 def read_vents(sources: Sources, typed_crs: str | None, frame: Frame, note: Note) -> Floats:

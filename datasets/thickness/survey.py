@@ -64,7 +64,8 @@ def _marked(tables: Sequence[Table], conditions: Sequence[str], setting: str, no
 
 def _alike(text: str, value: str, simple: str) -> bool:
     """Words match whatever their case and brackets; numbers and signs must be the same."""
-    return text.casefold() == value.casefold() or (simple.isalpha() and simplified(text) == simple)
+    same = text.casefold().removesuffix(".0") == value.casefold().removesuffix(".0")
+    return same or (simple.isalpha() and simplified(text) == simple)
 
 
 def _target_column(table: Table, target: str) -> str:
@@ -204,7 +205,8 @@ def read_survey(settings: settings_of.Survey, note: Note = no_note) -> Fieldwork
         table, thickness = points.table, _thickness(points.table, settings)
         sites = join_columns(region, points, selection.columns, settings.unit, settings.z0_unit)
         reasons = {f"no thickness in column '{_target_column(table, settings.target)}'": np.isnan(thickness)}
-        usable = sieve.keep(table, reasons | gaps(sites, selection.columns, bool(dem)))
+        reasons |= gaps(sites, selection.columns, bool(dem)) | frame.strays(sites.position)
+        usable = sieve.keep(table, reasons)
         parts.append((Survey(sites, thickness, bound)[usable], table.source, table.rows[usable]))
         for text in table.notes:
             note(text)

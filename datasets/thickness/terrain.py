@@ -47,9 +47,21 @@ def drainage_of(dem: Raster) -> Drainage:
     return drainage
 
 
+def is_cut_from(part: Raster, whole: Raster) -> bool:
+    """Whether every elevation of one DEM is the other's, in the same cell."""
+    rows, columns = part.grid.shape
+    top, left = (round(float(index)) for index in whole.grid.position(part.grid.west, part.grid.north))
+    window = slice(top, top + rows), slice(left, left + columns)
+    grid = whole.grid.window(*window)
+    return (
+        grid.shape == part.grid.shape
+        and np.allclose(grid.bounds, part.grid.bounds, 0, grid.step_x / 100)
+        and bool(np.all(whole.values[window] == part.values, where=~np.isnan(part.values)))
+    )
+
+
 def coarsened(dem: Raster, cell_size: float) -> Raster:
     """The DEM averaged into cells of this many metres, over the same ground."""
-
     old, factor = dem.grid, cell_size / np.sqrt(dem.grid.cell_area)
     rows, columns = (int(np.ceil(size / factor - 1e-6)) for size in old.shape)
     grid: Grid = replace(

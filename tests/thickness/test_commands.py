@@ -16,6 +16,7 @@ from lapilli.cli.thickness.cover import cover_on_dem
 from lapilli.core.work import SERIAL
 from lapilli.datasets.runs.folders import Run
 from lapilli.datasets.runs.recording import Recording
+from lapilli.datasets.spatial.crs import transform_points
 from lapilli.datasets.spatial.geotiff import write_raster
 from lapilli.datasets.spatial.rasters import read_raster
 from lapilli.settings.thickness import Sources, ThicknessTrain
@@ -113,6 +114,30 @@ def test_a_dem_of_other_cells_gives_the_same_thickness(trained, field, hill, job
     )
     pair = (other[::2, ::2], usual) if factor < 1 else (other, usual[1::3, 1::3])
     assert np.nanmean(np.abs(pair[0] / pair[1] - 1)) < 0.01
+
+
+def test_a_dem_cut_from_the_training_one_keeps_its_catchments(trained, field, hill, job, tmp_path):
+    window = slice(50, 80), slice(10, 60)
+    write_raster(tmp_path / "cut.tif", hill.values[window], hill.grid.window(*window))
+    write_raster(tmp_path / "steeper.tif", hill.values[window] * 1.5, hill.grid.window(*window))
+    whole, cut, steeper = (
+        cover_on_dem(trained, str(dem), job).thickness
+        for dem in (field / "dem.tif", tmp_path / "cut.tif", tmp_path / "steeper.tif")
+    )
+    np.testing.assert_allclose(cut, whole[window], rtol=1e-4)
+    assert np.nanmean(np.abs(steeper / cut - 1)) > 0.02
+
+
+def test_a_table_keeps_the_crs_of_training_when_a_dem_is_named(lapilli, field, pits):
+    """ED50 lies 200 m from the DEM's WGS 84, so the points fall on the DEM either way."""
+    x, y = transform_points(pits.easting, pits.northing, "EPSG:32633", "EPSG:23033")
+    pits.assign(easting=x, northing=y).to_csv("pits.csv", index=False)
+    dem = ("--dem", field / "dem.tif")
+    lapilli("thickness", "train", "pits.csv", *QUICK, *dem, "--crs", "EPSG:23033", "--out", "model")
+    lapilli("thickness", "predict", "model", "--table", "pits.csv", *dem, "--export-layers", "--out", "rows")
+    np.testing.assert_allclose(
+        pd.read_csv("rows/predictions.csv").layer_elevation, pd.read_csv("model/points.csv").elevation
+    )
 
 
 def test_train_takes_what_tune_found_whatever_the_workers(lapilli, field, pits):

@@ -32,11 +32,11 @@ def test_a_tree_of_all_points_and_predictors_is_scikit_learns(node_size):
     np.testing.assert_allclose(impurity / impurity.sum(), theirs.feature_importances_)
 
 
-@given(st.integers(0, 1000), st.booleans())
-def test_batches_reach_the_leaves_that_a_plain_walk_does(seed, random_cuts):
+@given(st.integers(0, 1000))
+def test_batches_reach_the_leaves_that_a_plain_walk_does(seed):
     random = np.random.default_rng(seed)
     predictors, unseen = (random.integers(0, 9, (3, count)).astype(np.float32) / 2 for count in (40, 150))
-    (tree,) = grow_trees(predictors, random.normal(size=40), Growth(1, 2, 1, random_cuts=random_cuts), seed)
+    (tree,) = grow_trees(predictors, random.normal(size=40), Growth(1, 2, 1), seed)
     walked = []
     for point in unseen.T:
         node = 0

@@ -99,7 +99,28 @@ def test_a_uniform_cover_is_predicted_as_it_is(make_survey, value):
 def test_points_all_in_one_block_are_refused(make_survey):
     survey, _ = make_survey(30)
     with pytest.raises(InputError, match="one block"):
-        Plan.of(replace(survey, sites=Sites(survey.sites.columns, np.ones((30, 2)))), RECIPE)
+        Plan.of(survey, replace(RECIPE, block_size=1e6))
+    with pytest.raises(InputError, match="too few points: 10 places"):
+        Plan.of(survey[np.arange(30) % 10], RECIPE)
+
+
+def test_repeated_rows_change_neither_the_map_nor_its_interval(make_survey):
+    survey, unseen = make_survey(60)[0], make_survey(50, seed=1)[0].sites
+    repeated = survey[np.r_[0:60, 0:40, 10:30]]
+    repeated.sites.position[60:] += 1
+    recipe = replace(RECIPE, block_size=700.0, spatial=False)
+    np.testing.assert_equal(fit(repeated, recipe).predict(unseen), fit(survey, recipe).predict(unseen))
+    for test in Plan.of(repeated, recipe).tests:
+        assert test[60:].tolist() == test[np.r_[0:40, 10:30]].tolist()
+
+
+def test_the_interval_of_a_patchy_cover_stays_within_reason(make_survey):
+    (survey, _), (unseen, _) = make_survey(150), make_survey(1000, seed=1)
+    bare = np.quantile(survey.thickness, 0.8)
+    patchy, truth = (np.maximum(each.thickness - bare, 0) for each in (survey, unseen))
+    _, low, high, _ = fit(replace(survey, thickness=patchy)).predict(unseen.sites)
+    assert high.max() <= 2 * patchy.max()
+    assert np.mean((low <= truth) & (truth <= high)) > 0.85
 
 
 def test_a_model_comes_back_from_its_arrays(model, make_survey):

@@ -51,6 +51,21 @@ def test_other_readings_of_the_thickness_are_not_predictors_unless_named(read, p
     assert read(pits, predictors="second_probe,slope").predictors == ("second_probe", "slope")
 
 
+def test_a_column_that_is_mostly_empty_does_not_cost_the_survey_its_rows(read, pits):
+    work = read(pits.assign(slope=np.where(pits.index < 25, 12.0, np.nan), twi=3.0))
+    assert (work.predictors, len(work.survey)) == (("twi",), 60)
+
+
+def test_a_point_at_zero_zero_is_left_out_without_a_dem(read, pits):
+    pits.loc[3, ["easting", "northing"]] = 0
+    assert read(pits).left_out == [("pits.csv", 5, "thousands of km from the other points")]
+
+
+def test_a_flag_saved_as_a_decimal_marks_its_rows(read, pits):
+    work = read(pits.assign(short=np.where(pits.index < 7, 1.0, 0.0)), lower_bound="short=1")
+    assert work.survey.bound.sum() == 7
+
+
 def test_rows_that_cannot_be_used_are_listed_and_never_sampled(read, pits, field, hill, notes):
     pits.loc[[0, 1], ["easting", "northing"]] = np.transpose(hill.grid.centres([72, -9], [25, 25]))
     pits.loc[2, "thickness_cm"] = pits.loc[3, "easting"] = np.nan
@@ -107,7 +122,7 @@ def swap(rows):
         (swap([4]), {"dem": "dem.tif"}, "row 6: the coordinates are swapped"),
         (swap(slice(None)), {"dem": "dem.tif"}, "swapped"),
         (swap(slice(None)), {"crs": "32633"}, "swapped"),
-        (swap(slice(None)), {"vent": "465000,4520000"}, "km from the points"),
+        (swap(slice(None)), {"vent": "465000,4520000"}, "km from the measurements"),
         (
             lambda pits: pits.assign(easting=pits.easting + 1e5),
             {"dem": "dem.tif"},

@@ -14,8 +14,9 @@ from lapilli.core.thickness.blocks import cell_numbers, folds_of
 from lapilli.core.thickness.breaks import natural_breaks
 from lapilli.core.thickness.covariance import Covariance
 from lapilli.core.thickness.distance import error_correlation
-from lapilli.core.thickness.kriging import Kriging, Standard
+from lapilli.core.thickness.kriging import Kriging
 from lapilli.core.thickness.stepwise import Stepwise
+from lapilli.core.thickness.trend import Standard
 
 
 def test_stepwise_drops_a_proxy_and_reports_what_statsmodels_does():
@@ -90,6 +91,17 @@ def test_kriging_with_no_trend_solves_the_ordinary_kriging_system():
     system[-1, -1] = 0
     weights = np.linalg.solve(system, np.vstack([fitted.at(cdist(position, at)), np.ones(9)]))[:-1]
     np.testing.assert_allclose(krige(position, values, at, fitted), values @ weights, atol=1e-3)
+
+
+def test_the_trend_follows_a_bearing_and_a_line_and_ignores_the_rest():
+    random = np.random.default_rng(0)
+    position, predictors = random.uniform(0, 100, (1300, 2)), random.uniform(0, 360, (10, 1300)).astype("f4")
+    truth = np.cos(np.radians(predictors[0])) + predictors[1] / 200
+    known, values = predictors[:, :300], truth[:300] + random.normal(0, 0.2, 300)
+    fitted = Covariance(0.05, 1e-4, 1e-4, 1, 30, 80)
+    model = Kriging.fit(position[:300], known, values, Standard.fit(known, values), fitted)
+    assert np.abs(model.predict(position[300:], predictors[:, 300:]) - truth[300:]).mean() < 0.1
+    assert np.ptp(model.curves[2:], axis=1).max() < 0.15 * np.ptp(model.curves[0])
 
 
 def test_kriging_through_knots_keeps_detail_finer_than_them(monkeypatch):
