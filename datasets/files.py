@@ -34,6 +34,14 @@ def with_part(path: str | Path, part: str | None) -> str:
     return f"{path}{PART}{part}" if part else str(path)
 
 
+def require_decoded(path: str | Path, setting: str | None = None) -> None:
+    """Refuse a name that GDAL and TOML cannot hold, as unpacking a zip from Windows may leave."""
+    try:
+        str(path).encode()
+    except UnicodeEncodeError:
+        raise InputError(f"The name {path} is not in this system's encoding. Rename it.", setting) from None
+
+
 def _patiently(action: Callable[[], Result]) -> Result:
     """Windows denies access while another process reads or replaces a file, which takes an instant."""
     for _ in range(_RETRIES):

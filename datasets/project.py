@@ -12,7 +12,15 @@ from pathlib import Path
 from typing import Any
 
 from lapilli.core.errors import InputError, LapilliError, listing
-from lapilli.datasets.files import PART, check_format, flush_to_disk, split_part, whole, with_part
+from lapilli.datasets.files import (
+    PART,
+    check_format,
+    flush_to_disk,
+    require_decoded,
+    split_part,
+    whole,
+    with_part,
+)
 
 PROJECT_FILE = "lapilli.toml"
 FORMAT = 1
@@ -133,6 +141,7 @@ class Project:
             raise InputError(f"'{kind}' is not a kind of dataset. Choose from {', '.join(KINDS)}.", "kind")
         given = {role: value for role, value in (roles or {}).items() if value not in (None, "", [])}
         dataset = Dataset(name, self._relative(path), kind, given)
+        require_decoded(dataset.path)
         with self._editing() as entries:
             if not replace and name in entries and entries[name]["path"] != dataset.path:
                 raise InputError(

@@ -13,12 +13,13 @@ from numpy.typing import NDArray
 from pyogrio.errors import DataLayerError, DataSourceError
 
 from lapilli.core.errors import InputError, listing
+from lapilli.datasets.files import require_decoded
 from lapilli.datasets.limits import require_memory, unpacked_size
 from lapilli.datasets.spatial.formats import VECTOR_SUFFIXES, zipped
 
 _LAYER_TYPES = ("Point", "LineString", "Polygon")
 MOST_BYTES = 2_000_000_000
-_MEMORY_PER_BYTE = 4
+_MEMORY_PER_BYTE = 5
 
 
 def _layers(path: Path) -> list[tuple[str, str, str]]:
@@ -34,6 +35,7 @@ def layer_names(path: Path) -> list[str]:
 
 @contextmanager
 def _reading(path: Path, setting: str | None) -> Iterator[None]:
+    require_decoded(path, setting)
     try:
         # GDAL warns of what is mended afterwards: open rings, and Z or M values.
         with warnings.catch_warnings(action="ignore"):
@@ -70,7 +72,8 @@ def _choose_layer(
 
 
 def _require_size(path: Path, setting: str | None) -> None:
-    size = unpacked_size(path) if path.is_file() else 0
+    files = [path, path.with_suffix(".dbf")] if path.suffix == ".shp" else [path]
+    size = sum(unpacked_size(file) for file in files if file.is_file())
     remedy = "Export only the layer and the area that you need."
     if size > MOST_BYTES:
         raise InputError(

@@ -19,7 +19,7 @@ from rasterio.windows import Window
 
 from lapilli.core.errors import InputError, listing
 from lapilli.core.grid import Grid, Raster
-from lapilli.datasets.files import split_part
+from lapilli.datasets.files import require_decoded, split_part
 from lapilli.datasets.limits import MOST_CELLS, require_memory
 from lapilli.datasets.spatial.crs import LONGITUDE_LATITUDE, ground_scale, looks_like_degrees, same_crs
 from lapilli.datasets.spatial.formats import RASTER_SUFFIXES, VECTOR_SUFFIXES, zipped
@@ -176,6 +176,7 @@ def _source(path: Path) -> Path | str:
 
 
 def _open(path: Path, setting: str | None) -> Any:
+    require_decoded(path, setting)
     try:
         with warnings.catch_warnings(category=NotGeoreferencedWarning, action="ignore"):
             return rasterio.open(_source(path))

@@ -25,12 +25,8 @@ def _degrees(cell: Any) -> float | None:
     side = match["before"] + match["after"]
     # With neither a hemisphere nor a sign of degrees, 14 025 may have a space between its thousands.
     unsure = len(side) > 1 or not (side.isalpha() or set(cell) & set("°º:"))
-    if (
-        unsure
-        or parts[0] > 360
-        or any(part >= 60 for part in parts[1:])
-        or any(part % 1 for part in parts[:-1])
-    ):
+    in_range = parts[0] <= 360 and all(part < 60 for part in parts[1:])
+    if unsure or not in_range or any(part % 1 for part in parts[:-1]):
         return None
     size = sum(part / 60**place for place, part in enumerate(parts))
     return -size if side in ("-", "S", "W") else size

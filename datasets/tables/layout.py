@@ -16,6 +16,7 @@ Row = Sequence[Any]
 SAMPLE_ROWS = 200
 """The header must be among this many rows, not counting empty ones and comments."""
 
+_MOST_DESCRIPTIONS = 2
 _UNIT = re.compile(
     r"[(\[].*[)\]]|[kcdmµn]?(m|g|s|v|pa|rad|bar)[23²³]?|°.?|deg\w*|%|pp[mb]|hpa|utc|counts?|ft|[a-z]+\d?(/\w+)+"
     r"|[ymd]{2,4}[-/.][ymd]{2}[-/.][ymd]{2,4}.*|m a\.?s\.?l\.?|units?|text|\w*met(er|re)s?|[-=_]+"
@@ -148,6 +149,21 @@ def _merged(upper: Row, lower: Row, columns: Sequence[int]) -> Row | None:
     return merged if from_above and from_below else None
 
 
+def _names(
+    sample: Sequence[Row], start: int, headed: bool, comments: Sequence[Row], columns: Sequence[int]
+) -> tuple[Row | None, int]:
+    """The column names, from the row at `start`, a comment above it or two rows; and the row after them."""
+    unnamed = not headed or _is_units(sample[start], columns)
+    if unnamed and (commented := _commented_header(comments, len(sample[start]), columns)):
+        return commented, start
+    if not headed:
+        return None, start
+    for lower in (start, start + 1):
+        if 0 < lower < len(sample) and (merged := _merged(sample[lower - 1], sample[lower], columns)):
+            return merged, lower + 1
+    return sample[start], start + 1
+
+
 def _is_total(row: Row, above: Sequence[Row]) -> bool:
     first = filled(row)[0]
     label = str(row[first]).strip().lower()
@@ -178,20 +194,13 @@ def find_layout(rows: Sequence[Row]) -> Layout | None:
     sample = [rows[index] for index in body[:SAMPLE_ROWS]]
     columns = _value_columns(sample)
     start, headed = _find_header(sample, columns)
-    top, header = body[start], sample[start] if headed else None
-    if not headed or _is_units(rows[top], columns):
-        above = [rows[index] for index in sorted(comments) if index < top]
-        if commented := _commented_header(above, len(rows[top]), columns):
-            header, headed = commented, False
-    for lower in (start, start + 1) if headed else ():
-        if 0 < lower < len(sample) and (merged := _merged(sample[lower - 1], sample[lower], columns)):
-            header, start = merged, lower
-            break
-    body = body[start + headed :]
+    top = body[start]
+    header, first = _names(sample, start, headed, [rows[i] for i in sorted(comments) if i < top], columns)
+    body = body[first:]
     layout = Layout(header, body, left_out=[index for index in comments if index > top])
     if header and body and _is_units(rows[body[0]], columns):
         layout.units = rows[body.pop(0)]
-    for _ in range(2):
+    for _ in range(_MOST_DESCRIPTIONS):
         if header and len(body) > 1 and _is_description(rows[body[0]], columns):
             layout.left_out.append(body.pop(0))
     while len(body) > 1 and (

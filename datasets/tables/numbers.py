@@ -103,19 +103,19 @@ def _settle_mark(cells: Sequence[Any], elsewhere: set[Mark], separator: str | No
     """The decimal mark of a column with cells like 1,234, if the column or the rest of its table tells."""
     if own := proven_marks(cells):
         return own.pop() if len(own) == 1 else None
-    texts = [cell for cell in cells if isinstance(cell, str) and readings(cell)]
-    used = {mark for mark in _SPELLINGS if any(mark in text for text in texts)}
-    if used == {","}:
-        if elsewhere == {","} or (not elsewhere and separator == ";"):
-            return ","
-        return "." if elsewhere == {"."} and separator == "," else None
-    if used != {"."} or elsewhere == {","}:
+    texts = [cell.strip() for cell in cells if isinstance(cell, str) and readings(cell)]
+    if len(used := [mark for mark in _SPELLINGS if any(mark in text for text in texts)]) != 1:
         return None
-    if elsewhere or separator == "," or all("." in text or text.strip() == "0" for text in texts):
-        return "."
+    [mark], [other] = used, _SPELLINGS.keys() - used
+    bare = any(mark not in text and text != "0" for text in texts)
     # 950 beside 1.250 looks like thousands: a program that left out .000 would have written 1.25.
-    padded = any("." in text and text.strip().endswith("0") for text in texts)
-    return None if padded or separator == ";" else "."
+    like_thousands = bare and any(mark in text and text.endswith("0") for text in texts)
+    if elsewhere == {other}:
+        return other if like_thousands or mark == separator else None
+    if mark == ",":
+        return mark if elsewhere == {mark} or (not elsewhere and separator == ";") else None
+    doubtful = bare if separator == ";" else like_thousands and separator != ","
+    return None if doubtful and not elsewhere else mark
 
 
 def parse_numbers(

@@ -124,8 +124,13 @@ def test_numbers_held_as_text_and_a_table_of_well_known_text(tmp_path):
         features.quantity("other")
 
 
+def test_a_name_in_another_encoding_is_refused(tmp_path):
+    with pytest.raises(InputError, match="Rename it"):
+        read_features(tmp_path / "citt\udce0.gpkg")
+
+
 def test_a_file_past_the_limit_is_refused_before_it_is_read(tmp_path):
     with (tmp_path / "country.gpkg").open("wb") as file:
         file.truncate(3 * 10**9)
-    with pytest.raises(InputError, match="would need about 12 GB"):
+    with pytest.raises(InputError, match="would need about 15 GB"):
         read_features(tmp_path / "country.gpkg")
