@@ -5,9 +5,8 @@ from collections.abc import Callable
 import numpy as np
 
 from lapilli.core.eruption.autocm import Floats
-from lapilli.core.eruption.record import State, Step, Steps
+from lapilli.core.eruption.record import STEPS_IN_A_DAY, State, Step, Steps
 
-_STEPS_IN_A_DAY: dict[Step, int] = {"day": 1, "hour": 24}
 _STRIDE: dict[Step, int] = {"day": 1, "hour": 5}
 """Neighbouring hours are much alike, so a sample will do. Every fifth visits each time of day."""
 _RENEWAL_DAYS = 30
@@ -37,7 +36,7 @@ class RecentRest:
         rest = np.flatnonzero(~state.erupting)
         self._steps = rest[(first + rest) % _STRIDE[step] == 0]
         self._beginnings = np.flatnonzero(np.diff(np.r_[True, state.erupting].astype(int)) < 0)
-        self._first, self._day = first, _STEPS_IN_A_DAY[step]
+        self._first, self._day = first, STEPS_IN_A_DAY[step]
         self._samples_in_a_day = self._day / _STRIDE[step]
 
     def _span(self, row: int) -> slice:

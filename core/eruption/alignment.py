@@ -8,7 +8,15 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from lapilli.core.eruption.autocm import Floats
-from lapilli.core.eruption.record import DURATION, Monitoring, Step, Times, latest_where, step_of
+from lapilli.core.eruption.record import (
+    DURATION,
+    STEPS_IN_A_DAY,
+    Monitoring,
+    Step,
+    Times,
+    latest_where,
+    step_of,
+)
 
 _SECOND = np.timedelta64(1, "s")
 _NEARLY_A_DAY = np.timedelta64(20, "h")
@@ -94,14 +102,14 @@ def align(
 ) -> Monitoring:
     """Average readings within each step, and carry the last value until it is `max_gap` days overdue."""
     first, count = span_of(variables, step, stamps_end, until)
-    most_overdue = max_gap * (DURATION["day"] / DURATION[step])
+    most_overdue = max_gap * STEPS_IN_A_DAY[step]
     values = np.empty((count, len(variables)), order="F")
     latest, age = np.empty(values.shape, order="F"), np.empty(values.shape, np.float32, order="F")
     stale = np.empty(values.shape, bool, order="F")
     for index, variable in enumerate(variables):
         times = known_at(variable.times, step, stamps_end)
         values[:, index], latest[:, index], age[:, index], overdue = _column(
-            variable, times, first, count, step, float(most_overdue)
+            variable, times, first, count, step, most_overdue
         )
         stale[:, index] = ~(overdue <= 0)
     return Monitoring(step, first, tuple(variable.name for variable in variables), values, latest, age, stale)

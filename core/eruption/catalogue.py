@@ -6,7 +6,16 @@ import numpy as np
 
 from lapilli.core.eruption.alignment import Readings
 from lapilli.core.eruption.autocm import Floats
-from lapilli.core.eruption.record import DURATION, Flags, Step, Times, latest_where, step_of, time_of
+from lapilli.core.eruption.record import (
+    DURATION,
+    STEPS_IN_A_DAY,
+    Flags,
+    Step,
+    Times,
+    latest_where,
+    step_of,
+    time_of,
+)
 
 EARTH_RADIUS_KM = 6371.0
 _YOUNG_DAYS = 30
@@ -32,7 +41,7 @@ def _recording(events: Floats, step: Step) -> Flags:
     """
     silence = np.arange(len(events)) - latest_where(events > 0)
     longest = np.maximum.accumulate(np.where(events > 0, np.r_[0, silence[:-1]], 0))
-    day = DURATION["day"] / DURATION[step]
+    day = STEPS_IN_A_DAY[step]
     young = np.arange(len(events)) <= _YOUNG_DAYS * day
     return young | (silence <= np.maximum(2 * longest, _LEAST_SILENCE_DAYS * day))
 

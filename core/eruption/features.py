@@ -16,7 +16,10 @@ FeatureSet = Literal["all", "levels", "changes"]
 LADDER: dict[Step, tuple[int, ...]] = {"day": (3, 7, 30), "hour": (6, 24, 168)}
 TUNED_WINDOWS: dict[Step, tuple[int, ...]] = {"day": (7, 30, 90), "hour": (24, 168, 720)}
 LEVELS = ("value", "latest", "mean")
+DURATION_COLUMN = 0
+"""Where the elapsed time stands among the features."""
 _LARGEST = 1e30
+_FEWEST_SWINGS = 4
 
 
 @dataclass(frozen=True)
@@ -92,8 +95,8 @@ def _columns(features: Sequence[Feature], monitoring: Monitoring, state: State) 
 
 
 def compute_features(features: Sequence[Feature], monitoring: Monitoring, state: State) -> Floats:
-    """One row per step and one column per feature."""
-    matrix = np.empty((len(monitoring), len(features)), np.float32)
+    """One row per step and one column per feature. Single precision would lose a northing's millimetres."""
+    matrix = np.empty((len(monitoring), len(features)))
     for index, column in enumerate(_columns(features, monitoring, state)):
         matrix[:, index] = column.clip(-_LARGEST, _LARGEST)
     return matrix
@@ -113,7 +116,7 @@ class Scale:
     def of(cls, rows: Floats) -> "Scale":
         known = np.isfinite(rows)
         count = known.sum(axis=0).clip(1)
-        ordered = np.nan_to_num(np.sort(rows, axis=0)).astype(float)
+        ordered = np.nan_to_num(np.sort(rows, axis=0))
         low, centre, high = (
             ordered[np.rint(share * (count - 1)).astype(int), np.arange(rows.shape[1])]
             for share in (0.16, 0.5, 0.84)
@@ -133,19 +136,38 @@ class Scale:
         return np.nan_to_num((np.arcsinh((rows - self.centre) / self.width) - self.mean) / self.spread)
 
 
-def trustworthy(features: Sequence[Feature], rows: Floats, scale: Scale, step: Step) -> Flags:
-    """Which features a model may use, judged from past rows and their scale.
+def _swings(values: Floats) -> int:
+    """How often a series goes from its lowest quarter to its highest, or back.
 
-    A level that drifts acts as a clock, so only its changes are used. It drifts if it strays from its own
-    trailing mean by less than half as much as from its median. Only such a level builds up between eruptions.
+    >>> _swings(np.arange(100.0)), _swings(np.arange(100.0) % 25)
+    (1, 7)
+    """
+    values = values[np.isfinite(values)]
+    low, high = np.quantile(values, [0.25, 0.75])
+    return int(np.count_nonzero(np.diff(values[(values < low) | (values > high)] > high)))
+
+
+def trustworthy(features: Sequence[Feature], rows: Floats, scale: Scale, step: Step) -> Flags:
+    """Which features a model may use, judged from past rows in order of time, and their scale.
+
+    A level that drifts acts as a clock, so only its changes are used. It drifts if it is slow and has not
+    kept coming back. Only a slow level can build up between eruptions.
     """
     deviation = np.nansum(np.abs(rows - scale.centre), axis=0)
     strays = dict(zip(features, deviation, strict=True))
 
-    def drifts(variable: str) -> bool:
-        return strays[Feature("change", variable, LADDER[step][-1])] < strays[Feature("value", variable)] / 2
+    def follows_its_mean(variable: str, window: int) -> bool:
+        return strays[Feature("change", variable, window)] < strays[Feature("value", variable)] / 2
 
-    return np.isfinite(scale.spread) & [
-        feature.kind in ("duration", "change") or drifts(feature.variable) != (feature.kind in LEVELS)
-        for feature in features
-    ]
+    shortest, *_, longest = LADDER[step]
+    levels = {item.variable: rows[:, index] for index, item in enumerate(features) if item.kind == "value"}
+    slow = {name for name in levels if follows_its_mean(name, longest)}
+    smooth = slow | {name for name in levels if follows_its_mean(name, shortest)}
+    drifting = {name for name in slow if _swings(levels[name]) < _FEWEST_SWINGS}
+
+    def allowed(feature: Feature) -> bool:
+        if feature.kind == "recharge":
+            return feature.variable in smooth
+        return not (feature.kind in LEVELS and feature.variable in drifting)
+
+    return np.isfinite(scale.spread) & list(map(allowed, features))

@@ -7,7 +7,7 @@ import numpy as np
 
 from lapilli.core.eruption.alarm import RecentRest
 from lapilli.core.eruption.autocm import Floats
-from lapilli.core.eruption.features import Feature, Scale, compute_features
+from lapilli.core.eruption.features import DURATION_COLUMN, Feature, Scale, compute_features
 from lapilli.core.eruption.learners import Columns
 from lapilli.core.eruption.record import Flags, Monitoring, State, Step, Steps
 from lapilli.core.eruption.scorers import Scorer, sigmoid
@@ -38,8 +38,8 @@ class Model:
     """The chance of a change that comes unannounced."""
     threshold: float = 0.5
     """The alarm threshold when it was issued."""
-    contested: bool = False
-    """Whether it is a rule whose variable has close rivals. Only training looks at this."""
+    evidence: float = 0.0
+    """That of its fit. Only training looks at this."""
 
     def lift(self, rows: Floats) -> Floats:
         return self.scorer.lift(self.scale(rows[:, self.columns]))
@@ -52,8 +52,10 @@ class Model:
         return self.calibrated(self.lift(rows))
 
     def blind(self, rows: Floats) -> Flags:
-        """Where its most telling feature is unknown."""
-        return np.isnan(rows[:, self.columns[:1]]).sum(axis=1) > 0
+        """Where its most telling measurement is unknown, or the elapsed time if it reads nothing else."""
+        measured = self.columns[self.columns != DURATION_COLUMN]
+        main = (measured if len(measured) else self.columns)[:1]
+        return np.isnan(rows[:, main]).sum(axis=1) > 0
 
     def informed_chance(self, matrix: Floats, steps: Steps) -> Floats:
         """The chance at some steps, or NaN where it is blind."""

@@ -28,17 +28,23 @@ class Fit(NamedTuple):
     columns: Columns
     """The columns that the scorer reads, the most telling first."""
     scorer: Scorer
-    contested: bool = False
-    """Whether a rule on another variable would do about as well."""
+    evidence: float = np.nan
+    """For a regression, how much likelier it makes the past than the usual rate does, as a logarithm."""
 
 
-NO_FIT = Fit(np.zeros(0, np.intp), NO_LIFT)
-_CLEAR_LEAD = 3.0
-"""In log likelihood: odds of 20 to 1."""
-_TWINS = 0.9
-"""Rules whose forecasts correlate so well are one rule, as when a count is given by day and by hour."""
-_SHORTLIST = 12
+NO_FIT = Fit(np.zeros(0, np.intp), NO_LIFT, 0.0)
+_RIVALS = 5
+"""How many promising variables are tried in full."""
+_PEER_EVIDENCE = 3.0
+_PEER_SHARE = 0.4
+"""A variable joins the best one with this much evidence of its own, and this share of the best one's."""
+_MOST_ADDITIONS = 3
+_KCM_FEATURES = 12
 _TREES = 32
+
+
+def _curvature(design: Floats, probability: Floats, penalty: Floats) -> Floats:
+    return (design.T * (probability * (1 - probability))) @ design + np.diag(penalty)
 
 
 def ridge_logistic(
@@ -54,8 +60,8 @@ def ridge_logistic(
     best = merit(weights)
     for _ in range(50):
         probability = sigmoid(offset + design @ weights)
-        curvature = (design.T * (probability * (1 - probability))) @ design + np.diag(penalty)
-        move = np.linalg.solve(curvature, design.T @ (changed - probability) - penalty * weights)
+        gradient = design.T @ (changed - probability) - penalty * weights
+        move = np.linalg.solve(_curvature(design, probability, penalty), gradient)
         # Newton's step overshoots when changes are rare.
         while (reached := merit(weights + move)) < best - 1e-9:
             move /= 2
@@ -85,41 +91,71 @@ class Sample:
     def repeats(self) -> float:
         return max(1.0, float(self.changed.sum()) / self.events)
 
-    def shortlist(self, columns: Columns) -> Columns:
-        """The columns that differ most from their mean before a change, the most telling first."""
-        pull = (self.changed - self.usual) @ self.rows
-        return columns[np.argsort(-np.abs(pull[columns]).round(9), kind="stable")[:_SHORTLIST]]
+    def by_pull(self, columns: Columns, expected: Floats | float) -> Columns:
+        """The columns in order of how well they go with the changes that were not `expected`."""
+        pull = (self.changed - expected) @ self.rows
+        return columns[np.argsort(-np.abs(pull[columns]).round(9), kind="stable")]
 
 
-def _regression(sample: Sample, columns: Columns) -> tuple[Fit, float]:
-    """A logistic regression and its merit. The sum of its weights has a standard normal prior.
+def _most_telling(variables: NDArray[np.intp], importance: Floats) -> Columns:
+    """An order of features: by the importance of their variable, which they share, and then by their own."""
+    return np.lexsort((-importance.round(9), -np.bincount(variables, importance)[variables].round(9)))
+
+
+def _regression(sample: Sample, columns: Columns) -> Fit:
+    """A logistic regression in which the sum of each variable's weights has a standard normal prior.
 
     Sharing the weight among kindred features is steadier than betting on one, when events are few.
+    The evidence is a log Bayes factor by Laplace's approximation, so weights that were not needed lower it.
     """
-    design = np.column_stack([np.ones(len(sample.rows)), sample.rows[:, columns]])
-    penalty = np.r_[1e-6, np.full(len(columns), len(columns) * sample.repeats)]
-    weights, merit = ridge_logistic(design, sample.changed, penalty, logit(sample.usual))
-    order = np.argsort(-np.abs(weights[1:]).round(9), kind="stable")
-    return Fit(columns[order], Linear(weights[:1].reshape(()), weights[1:][order])), merit
+    count, variables, usual = len(sample.rows), sample.variables[columns], logit(sample.usual)
+    design = np.column_stack([np.ones(count), sample.rows[:, columns]])
+    penalty = np.r_[1e-6, np.bincount(variables)[variables] * sample.repeats]
+    weights, merit = ridge_logistic(design, sample.changed, penalty, usual)
+    gain = merit - count * (sample.usual * usual + np.log1p(-sample.usual))
+    after = np.linalg.slogdet(_curvature(design, sigmoid(usual + design @ weights), penalty)).logabsdet
+    before = np.log(np.r_[count * sample.usual * (1 - sample.usual), penalty[1:]]).sum()
+    evidence = round(float(gain / sample.repeats - (after - before) / 2), 6)
+    order = _most_telling(variables, np.abs(weights[1:]))
+    return Fit(columns[order], Linear(weights[:1].reshape(()), weights[1:][order]), evidence)
 
 
-def _twins(sample: Sample, *rules: Fit) -> bool:
-    """Whether two rules say the same, on the steps where both know their main feature."""
-    rows = sample.rows[sample.rows[:, [rule.columns[0] for rule in rules]].all(axis=1)]
-    if not len(rows):
-        return False
-    one, other = (lift - lift.mean() for lift in (rule.scorer.lift(rows[:, rule.columns]) for rule in rules))
-    return bool(one @ other > _TWINS * np.sqrt((one @ one) * (other @ other)))
+def _widened(sample: Sample, columns: Columns, start: Fit = NO_FIT) -> list[Fit]:
+    """Regressions that each add the features of one promising variable to the `start`, the best first."""
+    expected = sigmoid(logit(sample.usual) + start.scorer.lift(sample.rows[:, start.columns]))
+    free = sample.by_pull(np.setdiff1d(columns, start.columns), expected)
+    rivals = sorted(list(dict.fromkeys(sample.variables[free]))[:_RIVALS])
+    added = (columns[sample.variables[columns] == variable] for variable in rivals)
+    fits = (_regression(sample, np.r_[start.columns, features]) for features in added)
+    return sorted(fits, key=lambda fitted: -fitted.evidence)
+
+
+def _luck(sample: Sample, columns: Columns) -> float:
+    """The evidence that comes from being free to pick among these variables."""
+    return float(np.log(len(np.unique(sample.variables[columns]))))
 
 
 def fit_rule(sample: Sample, columns: Columns) -> Fit:
     """The best regression on the features of a single variable, or on the elapsed time."""
-    variables = sample.variables[columns]
-    rivals = np.unique(np.r_[sample.variables[sample.shortlist(columns)], variables[0]])
-    fits = [_regression(sample, columns[variables == variable]) for variable in rivals]
-    (best, merit), *others = sorted(fits, key=lambda fitted: -round(fitted[1], 6))
-    close = (other for other, its_merit in others if merit - its_merit < _CLEAR_LEAD)
-    return best._replace(contested=not all(_twins(sample, best, other) for other in close))
+    best = _widened(sample, columns)[0]
+    return best._replace(evidence=best.evidence - _luck(sample, columns))
+
+
+def fit_logistic(sample: Sample, columns: Columns) -> Fit:
+    """A regression on the variables that tell most by themselves, and on any that add more than luck would.
+
+    The first kind lets several noisy instruments share one signal. The second finds a separate cause.
+    """
+    best, *others = _widened(sample, columns)
+    peers = [other for other in others if other.evidence > max(_PEER_EVIDENCE, _PEER_SHARE * best.evidence)]
+    fitted = _regression(sample, np.concatenate([each.columns for each in (best, *peers)]))
+    luck = _luck(sample, columns)
+    for _ in range(_MOST_ADDITIONS):
+        wider = _widened(sample, columns, fitted)
+        if not wider or wider[0].evidence < fitted.evidence + luck:
+            break
+        fitted = wider[0]
+    return fitted._replace(evidence=fitted.evidence - luck)
 
 
 def fit_trees(sample: Sample, columns: Columns) -> Fit:
@@ -136,8 +172,8 @@ def fit_trees(sample: Sample, columns: Columns) -> Fit:
         random_state=random,
     )
     trees = [grower.fit(rows, sample.changed.astype(float), check_input=False).tree_ for _ in range(_TREES)]
-    importance = sum(tree.compute_feature_importances(normalize=False) for tree in trees)
-    order = np.argsort(-importance, kind="stable")
+    importance = np.sum([tree.compute_feature_importances(normalize=False) for tree in trees], axis=0)
+    order = _most_telling(sample.variables[columns], importance)
     column = np.concatenate([tree.feature for tree in trees])
     if not len(used := order[np.isin(order, column)]):
         return NO_FIT
@@ -160,7 +196,7 @@ def fit_trees(sample: Sample, columns: Columns) -> Fit:
 
 def fit_kcm(sample: Sample, columns: Columns, k: int) -> Fit:
     """K-CM on the most telling columns. Among hundreds, every record is about as far as every other."""
-    columns = sample.shortlist(columns)
+    columns = sample.by_pull(columns, sample.usual)[:_KCM_FEATURES]
     rows = sample.rows[:, columns]
     signs = np.where((sample.changed - sample.usual) @ rows < 0, -1.0, 1.0)
     squeezed = Neighbours.squeeze(rows, signs)
@@ -177,5 +213,5 @@ def fit(family: Family, sample: Sample, columns: Columns, k: int) -> Fit:
     if family == "kcm":
         return fit_kcm(sample, columns, k)
     if family == "logistic":
-        return _regression(sample, sample.shortlist(columns))[0]
+        return fit_logistic(sample, columns)
     return fit_rule(sample, columns)

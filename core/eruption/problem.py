@@ -6,15 +6,10 @@ from functools import cached_property
 import numpy as np
 
 from lapilli.core.eruption.autocm import Floats
-from lapilli.core.eruption.features import (
-    Feature,
-    Scale,
-    trustworthy,
-    windows_up_to,
-)
+from lapilli.core.eruption.features import Feature, Scale, trustworthy, windows_up_to
 from lapilli.core.eruption.forecaster import Model
 from lapilli.core.eruption.learners import NO_FIT, Columns, Sample, fit
-from lapilli.core.eruption.record import Flags, State, Step, Steps
+from lapilli.core.eruption.record import STEPS_IN_A_DAY, Flags, State, Step, Steps
 from lapilli.core.eruption.scorers import logit
 from lapilli.core.eruption.selection import PLAIN_RULES, Candidate
 
@@ -22,6 +17,7 @@ FIRST_EDITION = 30
 """The steps that the first edition learns from."""
 _MOST_ROWS = {True: 1000, False: 3000}
 """A fit sees a random sample of the steps before a change, and of the others."""
+_ABANDONED_DAYS = 365
 
 
 @dataclass(frozen=True)
@@ -53,6 +49,11 @@ class Problem:
         """The steps whose outcome is known once `known` steps have passed."""
         return self.steps(erupting, 0, known - self.horizon)
 
+    def in_service(self, known: int) -> Flags:
+        """The features known at some time in the last year. A model on any other would stay blind."""
+        start = max(known - _ABANDONED_DAYS * STEPS_IN_A_DAY[self.step], 0)
+        return np.isfinite(self.matrix[start:known]).sum(axis=0) > 0
+
     def columns(self, candidate: Candidate, usable: Flags) -> Columns:
         if candidate.window is None or candidate.features is None:
             kinds = PLAIN_RULES.get(candidate.family, ())
@@ -66,15 +67,14 @@ def _fit_all(problem: Problem, erupting: bool, known: int) -> list[Model]:
     changed = problem.changed[steps]
     base = float(logit((changed.sum() + 0.5) / (len(steps) + 1)))
     if not 0 < changed.sum() < len(steps):
-        return [Model("markov", NO_FIT.columns, Scale(*np.zeros((4, 0))), NO_FIT.scorer, base)] * len(
-            problem.candidates
-        )
+        usual = Model("markov", NO_FIT.columns, Scale(*np.zeros((4, 0))), NO_FIT.scorer, base)
+        return [usual] * len(problem.candidates)
     random = np.random.default_rng([problem.seed, known, erupting])
     drawn = [random.permutation(steps[changed == kind])[:most] for kind, most in _MOST_ROWS.items()]
     steps = np.sort(np.concatenate(drawn))
     rows = problem.matrix[steps]
     scale = Scale.of(rows)
-    usable = trustworthy(problem.features, rows, scale, problem.step)
+    usable = trustworthy(problem.features, rows, scale, problem.step) & problem.in_service(known)
     events = len(np.unique(problem.spell[drawn[0]]))
     sample = Sample(
         scale(rows), problem.variables, problem.changed[steps], events, int(random.integers(2**32))
@@ -82,10 +82,10 @@ def _fit_all(problem: Problem, erupting: bool, known: int) -> list[Model]:
     models = []
     for candidate in problem.candidates:
         allowed = problem.columns(candidate, usable)
-        columns, scorer, contested = fit(candidate.family, sample, allowed, candidate.k or 0)
+        columns, scorer, evidence = fit(candidate.family, sample, allowed, candidate.k or 0)
         family = candidate.family if len(columns) else "markov"
         models.append(
-            Model(family, columns, scale.of_columns(columns.tolist()), scorer, base, contested=contested)
+            Model(family, columns, scale.of_columns(columns.tolist()), scorer, base, evidence=evidence)
         )
     return models
 

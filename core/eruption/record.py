@@ -14,6 +14,7 @@ Times = NDArray[np.datetime64]
 Step = Literal["day", "hour"]
 
 DURATION = {"day": np.timedelta64(86_400, "s"), "hour": np.timedelta64(3600, "s")}
+STEPS_IN_A_DAY: dict[Step, int] = {"day": 1, "hour": 24}
 _UNIT = {"day": "D", "hour": "h"}
 ARRAYS = ("values", "latest", "age", "stale")
 
@@ -133,5 +134,10 @@ def preceded_by(
     if not 0 < (count := new.first - old.first) <= len(old):
         return later
     arrays = {name: np.concatenate([getattr(old, name)[:count], getattr(new, name)]) for name in ARRAYS}
+    # A weekly series, or a catalogue, begins some steps into the later record.
+    shared = min(len(old), count + len(new))
+    unread = np.isnan(arrays["age"][:shared])
+    for name, array in arrays.items():
+        np.copyto(array[:shared], getattr(old, name)[:shared], where=unread)
     state = State(np.r_[old_state.erupting[:count], new_state.erupting], old_state.lasted)
     return Monitoring(new.step, old.first, new.names, **arrays), state

@@ -1,14 +1,18 @@
 """The candidate models, and the rule that prefers the simpler unless the evidence is clear."""
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from itertools import product
+from math import log
 
 from lapilli.core.eruption.features import Feature, FeatureSet, Kind
 from lapilli.core.eruption.learners import Family
 from lapilli.core.eruption.scores import Ranking
 
 RISK = 0.05
+STRONG_EVIDENCE = log(10)
+_ONE_STANDARD_ERROR = 0.16
+"""As the risk of a one-sided test."""
 COMPLEXITY: dict[Family, int] = {
     "markov": 0,
     "repose": 1,
@@ -66,21 +70,29 @@ def best_of(candidates: Sequence[Candidate], rankings: Mapping[Candidate, Rankin
     return max(candidates, key=lambda candidate: rankings[candidate].auc)
 
 
-def choose(rankings: Mapping[Candidate, Ranking], contested: Collection[Candidate] = ()) -> Candidate:
+def _holds_up(ranking: Ranking, other: Ranking) -> bool:
+    return ranking.events > 1 and ranking.auc > 0.5 and not other.beats(ranking, _ONE_STANDARD_ERROR)
+
+
+def choose(rankings: Mapping[Candidate, Ranking], evidence: Mapping[Candidate, float]) -> Candidate:
     """Climb from the simplest candidates to the most complex, moving only on clear evidence.
 
-    The best of each level of complexity must beat chance, and then the choice so far. The more candidates
+    The best AUC of each level of complexity must beat chance, and then the choice so far. The more candidates
     there are to be lucky, the stricter the tests. Within one family, the first candidate holds the place.
-    A `contested` rule is a bet on one of several variables, so it is no simpler than their combination.
+
+    AUCs on a few dozen events show only large differences. So a regression also wins if it makes the past ten
+    times as likely, and its forecasts were better than chance and about as good as those of the choice so far.
     """
     chosen, *others = rankings
-    levels = {other: COMPLEXITY["logistic" if other in contested else other.family] for other in others}
-    ladder = sorted(set(levels.values()))
+    ladder = sorted({COMPLEXITY[other.family] for other in others})
     for level in ladder:
-        rivals = [candidate for candidate in others if levels[candidate] == level]
+        rivals = [other for other in others if COMPLEXITY[other.family] == level]
         best = best_of(rivals, rankings)
-        ranking = rankings[best]
-        clearly_better = chosen == MARKOV or ranking.beats(rankings[chosen], RISK / len(rivals))
-        if clearly_better and ranking.beats_chance(RISK / max(len(rivals), len(ladder))):
+        clearly_better = chosen == MARKOV or rankings[best].beats(rankings[chosen], RISK / len(rivals))
+        if clearly_better and rankings[best].beats_chance(RISK / max(len(rivals), len(ladder))):
             chosen = best
+        for rival in rivals:
+            likelier = evidence[rival] > evidence[chosen] + STRONG_EVIDENCE
+            if likelier and _holds_up(rankings[rival], rankings[chosen]):
+                chosen = rival
     return chosen

@@ -1,8 +1,8 @@
 """Training by walking forward in time.
 
 At fixed moments every candidate is fitted to the steps so far and forecasts until the next such moment. Each
-edition then chooses, calibrates and sets its alarm from those earlier forecasts alone. So the forecasts of
-the editions, the choice of model included, are out of sample, and adding data never changes them.
+edition then chooses, calibrates and sets its alarm from the past alone. So the forecasts of the editions, the
+choice of model included, are out of sample, and adding data never changes them.
 """
 
 from collections.abc import Sequence
@@ -13,12 +13,7 @@ import numpy as np
 from lapilli.core.errors import InputError
 from lapilli.core.eruption.alarm import RecentRest
 from lapilli.core.eruption.autocm import Floats
-from lapilli.core.eruption.features import (
-    LADDER,
-    Feature,
-    compute_features,
-    list_features,
-)
+from lapilli.core.eruption.features import LADDER, Feature, compute_features, list_features
 from lapilli.core.eruption.forecaster import Edition, Forecaster, Model
 from lapilli.core.eruption.ledger import Ledger
 from lapilli.core.eruption.problem import FIRST_EDITION, Problem, advance
@@ -116,10 +111,8 @@ def train(
             models, lifts = next(fits)
             ledger.rank(moment)
             rankings[erupting] = {candidate: ledger.rankings[candidate] for candidate in candidates}
-            contested = [
-                candidate for candidate, model in zip(everyone, models, strict=True) if model.contested
-            ]
-            chosen[erupting] = choose(rankings[erupting], contested)
+            evidence = {candidate: model.evidence for candidate, model in zip(everyone, models, strict=True)}
+            chosen[erupting] = choose(rankings[erupting], evidence)
             best_rule = best_of(rules, ledger.rankings)
             for name, candidate in {"model": chosen[erupting], "rule": best_rule, "markov": MARKOV}.items():
                 issued[name].append(ledger.issue(candidate, models, moment))

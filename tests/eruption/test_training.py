@@ -3,9 +3,12 @@ import pytest
 import statsmodels.api as sm
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from scipy.signal import lfilter
+from scipy.special import expit, logsumexp
+from scipy.stats import norm
 
 from lapilli.core.eruption.evaluation import evaluate, first_scored_step
-from lapilli.core.eruption.features import Scale, compute_features, list_features, trustworthy
+from lapilli.core.eruption.features import LADDER, Scale, compute_features, list_features, trustworthy
 from lapilli.core.eruption.learners import Sample, fit_rule, fit_trees, ridge_logistic
 from lapilli.core.eruption.scores import Ranking
 from lapilli.core.eruption.selection import MARKOV, Candidate, choose, list_candidates
@@ -20,6 +23,11 @@ def candidates(model="auto"):
 def judged(monitoring, state, model="auto", **options):
     training = train(monitoring, state, candidates(model), **options)
     return training, evaluate(training, monitoring, state, first_scored_step(state))
+
+
+def variables_used(training):
+    forecaster = training.forecasters["model"]
+    return {forecaster.features[column].variable for column in forecaster.editions[-1].onset.columns}
 
 
 @settings(max_examples=12)
@@ -66,8 +74,8 @@ def test_a_volcano_driven_by_repose_time_is_found_out(volcano, record):
 def test_a_precursor_gives_a_simple_calibrated_model_and_the_stated_alarm_time(volcano, record):
     monitoring, state = record(*volcano(3000, 0))
     training, evaluation = judged(monitoring, state, alarm_share=0.2)
-    forecaster, at_rest = training.forecasters["model"], evaluation.summary["at_rest"]["model"]
-    assert {forecaster.features[c].variable for c in forecaster.editions[-1].onset.columns} == {"quakes"}
+    at_rest = evaluation.summary["at_rest"]["model"]
+    assert variables_used(training) == {"quakes"}
     assert at_rest["auc"] > 0.98 and at_rest["brier_skill"] > 0.5
     # Small counts tie, so the share cannot be met exactly.
     assert 0.1 < at_rest["alarm_share"] < 0.21
@@ -100,30 +108,74 @@ def test_a_complex_model_needs_clear_evidence():
     rule, logistic = Candidate("rule"), Candidate("logistic")
     wobble = np.tile([0.005, -0.005], 10)
 
-    def chosen(rule_auc, logistic_auc, contested=()):
+    def chosen(rule_auc, logistic_auc, evidence=(0, 0, 0)):
         scores = {MARKOV: (0.5, 0), rule: (rule_auc, 1), logistic: (logistic_auc, 2)}
-        return choose({c: Ranking(area, 20, size * wobble) for c, (area, size) in scores.items()}, contested)
+        rankings = {c: Ranking(area, 20, size * wobble) for c, (area, size) in scores.items()}
+        return choose(rankings, dict(zip(scores, evidence, strict=True)))
 
     assert [chosen(0.55, 0.6), chosen(0.8, 0.82), chosen(0.8, 0.9)] == [MARKOV, rule, logistic]
-    assert chosen(0.8, 0.82, contested=[rule]) == logistic
-    assert chosen(0.82, 0.8, contested=[rule]) == rule
+    assert [chosen(0.8, 0.82, (0, 9, likelier)) for likelier in (11, 12)] == [rule, logistic]
+    # However well it fits the past, it must have held up forward in time.
+    assert [chosen(0.8, 0.75, (0, 9, 50)), chosen(0.49, 0.49, (0, 9, 50))] == [rule, MARKOV]
 
 
-def test_a_variable_given_twice_is_not_its_own_rival():
+def test_the_evidence_of_a_rule_is_its_bayes_factor():
     random = np.random.default_rng(0)
-    signal = random.normal(size=2000)
-    changed = signal > 2
+    signal = random.normal(size=600)
+    changed = random.random(600) < expit(0.7 * signal - 2.5)
 
-    def contested(noise):
-        rows = signal[:, None] + random.normal(0, noise, (2000, 1)) * [1, -1]
-        return fit_rule(
-            Sample(np.r_[rows, rows[:, ::-1]], np.arange(2), np.tile(changed, 2), 90), np.arange(2)
-        ).contested
+    def log_likelihoods(weight):
+        odds = np.linspace(-4, -1, 61)[:, None] + weight * signal
+        return (changed * odds - np.logaddexp(0, odds)).sum(axis=1)
 
-    assert (contested(0.01), contested(1)) == (False, True)
+    weights, width = np.linspace(-1, 2.5, 71, retstep=True)
+    summed = logsumexp([log_likelihoods(weight) + norm.logpdf(weight) for weight in weights], b=width)
+    fitted = fit_rule(Sample(signal[:, None], np.arange(1), changed, changed.sum()), np.arange(1))
+    assert fitted.evidence == pytest.approx(summed - logsumexp(log_likelihoods(0)), abs=0.1)
 
 
-def test_slow_inflation_is_read_as_a_build_up(record):
+def wandering(random, days, memory):
+    return lfilter([np.sqrt(1 - memory**2)], [1, -memory], random.normal(size=days))
+
+
+def driven_by(log_odds, random, ageing=0):
+    """Eruptions of three days. The odds of an onset also grow as the repose time to the power `ageing`."""
+    erupting, repose = np.zeros(len(log_odds), bool), 0
+    for day in range(len(log_odds) - 1):
+        repose = 0 if erupting[day] else repose + 1
+        if repose and random.random() < expit(log_odds[day] + ageing * np.log(repose / 50)):
+            erupting[day + 1 : day + 4] = True
+    return erupting
+
+
+def test_a_slow_noisy_precursor_is_averaged(record):
+    random = np.random.default_rng(0)
+    unrest = wandering(random, 2500, 0.95)
+    columns = {"gas": unrest + random.normal(0, 1.5, 2500), "rain": random.random(2500)}
+    training = train(*record(columns, driven_by(1.8 * unrest - 5, random)), candidates())
+    assert (training.chosen[False].family, variables_used(training)) == ("rule", {"gas"})
+
+
+def test_repose_time_is_joined_by_a_falling_precursor_whose_loss_is_noticed(record):
+    random = np.random.default_rng(0)
+    unrest = wandering(random, 2500, 0.9)
+    columns = {f"other{index}": wandering(random, 2500, 0.9) for index in range(5)} | {"well": -unrest}
+    erupting = driven_by(1.3 * unrest - 3.5, random, ageing=2)
+    columns["well"][-20:], erupting[-20:] = np.nan, False
+    training, evaluation = judged(*record(columns, erupting))
+    assert variables_used(training) == {"", "well"}
+    assert evaluation.forecasts["model"].blind[[-21, -1]].tolist() == [False, True]
+
+
+def test_an_abandoned_instrument_gives_way_to_one_that_works(volcano, record):
+    columns, erupting = volcano(1200, 0)
+    columns["tremor"] = columns["quakes"] + np.random.default_rng(0).normal(0, 6, 1200)
+    columns["quakes"][800:] = np.nan
+    assert variables_used(train(*record(columns, erupting), candidates("reading"))) == {"tremor"}
+
+
+@pytest.mark.parametrize("northing", [0, 4_180_765])
+def test_slow_inflation_is_read_as_a_build_up(record, northing):
     random = np.random.default_rng(0)
     erupting, level = [], []
     while len(erupting) < 2000:
@@ -131,7 +183,7 @@ def test_slow_inflation_is_read_as_a_build_up(record):
         erupting += [False] * days + [True] * 3
         level += [*np.linspace(0, 1, days), 0.6, 0.3, 0]
     baseline = np.array(level) + random.normal(0, 0.02, len(level)).cumsum() + 0.005 * np.arange(len(level))
-    training, evaluation = judged(*record({"gnss": baseline}, np.array(erupting)))
+    training, evaluation = judged(*record({"gnss": northing + baseline / 100}, np.array(erupting)))
     assert training.chosen[False].family == "buildup" and evaluation.summary["onset_auc"] > 0.85
 
 
@@ -171,14 +223,18 @@ def test_drifting_levels_are_used_only_through_their_changes(volcano, record):
     columns, erupting = volcano(2000, 0)
     # Counts with long calms and crises come back to their floor, so they do not drift.
     columns["quakes"] *= np.where(np.arange(2000) // 400 % 2, 1 + 30 * (np.arange(2000) % 20 == 0), 0.1)
+    columns["tilt"] += 0.1 * np.arange(2000)
+    # Nor does a slow level that keeps coming back.
+    columns["lake"] = np.sin(np.arange(2000) / 80)
     monitoring, state = record(columns, erupting)
-    features = list_features(monitoring.names, (30,))
+    features = list_features(monitoring.names, LADDER["day"])
     rows = compute_features(features, monitoring, state)
     usable = trustworthy(features, rows, Scale.of(rows), "day")
     kinds = {
         name: {f.kind for f, ok in zip(features, usable, strict=True) if ok and f.variable == name}
         for name in columns
     }
+    assert kinds["lake"] == {"value", "mean", "change", "recharge"}
     assert kinds["tilt"] == {"change", "recharge"}
     assert kinds["quakes"] == kinds["gas"] == {"value", "mean", "change"}
 
