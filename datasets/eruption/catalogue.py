@@ -1,5 +1,7 @@
 """Reading and filtering an earthquake catalogue."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from lapilli.core.errors import InputError, listing
@@ -20,9 +22,18 @@ _USUAL = {
 _PLAUSIBLE = {"magnitude": (-5, 10), "depth": (-10, 800), "latitude": (-90, 90), "longitude": (-180, 360)}
 
 
-def is_catalogue(table: Table) -> bool:
+def _is_regular(times: Times) -> bool:
+    """Whether most rows follow the one before at the same interval, as earthquakes never do."""
+    intervals, counts = np.unique(np.diff(np.sort(times)), return_counts=True)
+    return bool(len(times) > 2 and intervals.all() and 2 * counts.max() > counts.sum())
+
+
+def is_catalogue(table: Table, times: Times, time_columns: Sequence[str]) -> bool:
+    """Whether a table lists earthquakes, and not readings such as each day's largest magnitude."""
     found = {what for what, usual in _USUAL.items() if table.find(*usual)}
-    return "magnitude" in found and ("depth" in found or {"latitude", "longitude"} <= found)
+    located = "depth" in found or {"latitude", "longitude"} <= found
+    alone = len(table.names) == len(time_columns) + 1
+    return "magnitude" in found and (located or alone) and not _is_regular(times)
 
 
 def _quantity(table: Table, what: str, setting: str | None) -> Floats:

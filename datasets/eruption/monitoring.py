@@ -20,7 +20,7 @@ from lapilli.settings.eruption import Preparation, Sources
 
 MOST_STEPS = 2_000_000
 MOST_VARIABLES = 500
-_BYTES_PER_VALUE = 120
+_BYTES_PER_VALUE = 180
 """A variable's step as it is held, with its rolling features."""
 _LONG_SILENCE = np.timedelta64(366, "D")
 
@@ -160,10 +160,13 @@ def read_monitoring(
 
     A forecast passes the variables that its model was `trained_on`, all of which must be there.
     """
-    listed = [dated for dated in tables if is_catalogue(dated.table)]
+    listed: list[Dated] = []
+    series: list[Dated] = []
+    for dated in tables:
+        (listed if is_catalogue(dated.table, dated.times, dated.time_columns) else series).append(dated)
     for dated in listed:
-        note(f"{dated.table.source} has magnitudes and locations, so it is read as an earthquake catalogue.")
-    variables = _merge([dated for dated in tables if not is_catalogue(dated.table)], state, note)
+        note(f"{dated.table.source} has magnitudes at odd times, so it is read as an earthquake catalogue.")
+    variables = _merge(series, state, note)
     listed += [Dated.of(read_table(reference, "catalogue"), settings) for reference in settings.catalogue]
     everything = [*tables, *listed]
     if settings.time and not any(dated.table.find(settings.time) for dated in everything):

@@ -3,6 +3,7 @@ import pytest
 
 from lapilli.core.errors import InputError
 from lapilli.core.eruption.alignment import interpolated
+from lapilli.core.eruption.record import preceded_by
 from lapilli.datasets.eruption.eruptions import read_state
 from lapilli.datasets.eruption.monitoring import open_series, read_monitoring
 from lapilli.settings.eruption import EruptionTrain
@@ -91,6 +92,19 @@ def test_a_catalogue_becomes_counts_and_energy_of_the_events_that_pass(read):
     ):
         assert column(monitoring, "earthquake_count") == [1, 0, 2, 0, 0, 0, 0]
         assert column(monitoring, "earthquake_energy") == [10**7.8, 0, 10**7.8 + 10**6.3, 0, 0, 0, 0]
+
+
+def test_a_series_with_magnitudes_is_a_catalogue_only_if_its_times_are_irregular(read):
+    daily = "date,tremor,magnitude,depth\n" + "".join(f"2024-01-0{day},5,1,2\n" for day in (1, 2, 3, 5))
+    assert read(daily)[0].names == ("tremor", "magnitude", "depth")
+    events = "time,mag\n2024-01-01 03:10,1\n2024-01-01 17:45,2\n2024-01-03 08:00,1\n"
+    assert column(read(events)[0], "earthquake_count") == [2, 0, 1]
+
+
+def test_recent_files_take_a_weekly_value_from_the_earlier_record(read):
+    earlier = read(WEEK, "date,b\n2024-01-02,20\n")
+    later = read("date,a\n2024-01-06,6\n2024-01-09,9\n", "date,b\n2024-01-08,80\n")
+    assert column(preceded_by(earlier, later)[0], "b") == [NAN] + [20] * 6 + [80] * 2
 
 
 def test_a_busy_catalogue_that_was_not_kept_up_is_soon_stale(read):
