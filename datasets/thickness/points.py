@@ -11,7 +11,6 @@ from lapilli.core.grid import Floats, Grid
 from lapilli.core.thickness.sites import is_placed
 from lapilli.core.work import Note
 from lapilli.datasets.files import split_part
-from lapilli.datasets.inspection.preview import VECTOR_SUFFIXES
 from lapilli.datasets.spatial.crs import (
     LONGITUDE_LATITUDE,
     crs_name,
@@ -22,6 +21,7 @@ from lapilli.datasets.spatial.crs import (
     transform_points,
     unit_length,
 )
+from lapilli.datasets.spatial.formats import VECTOR_SUFFIXES
 from lapilli.datasets.spatial.vectors import POINTS, read_features
 from lapilli.datasets.tables.columns import coordinate_columns, in_degrees
 from lapilli.datasets.tables.reader import Table, read_table, table_of

@@ -13,6 +13,7 @@ from lapilli.cli.computing import start
 from lapilli.cli.job import Job
 from lapilli.cli.thickness.common import Resuming
 from lapilli.cli.thickness.cover import cover_on_dem
+from lapilli.core.grid import Grid
 from lapilli.core.work import SERIAL
 from lapilli.datasets.runs.folders import Run
 from lapilli.datasets.runs.recording import Recording
@@ -138,6 +139,14 @@ def test_a_table_keeps_the_crs_of_training_when_a_dem_is_named(lapilli, field, p
     np.testing.assert_allclose(
         pd.read_csv("rows/predictions.csv").layer_elevation, pd.read_csv("model/points.csv").elevation
     )
+
+
+def test_a_model_with_no_crs_does_not_take_degrees_for_metres(lapilli, hill, pits):
+    pits.to_csv("pits.csv", index=False)
+    write_raster(Path("degrees.tif"), hill.values, Grid(90, 300, 14.55, 40.9, 1e-4, 1e-4, "EPSG:4326"))
+    lapilli("thickness", "train", "pits.csv", *QUICK, "--out", "model")
+    refused = lapilli("thickness", "predict", "model", "--dem", "degrees.tif")
+    assert (refused.code, "have no CRS" in " ".join(refused.err.split())) == (2, True)
 
 
 def test_train_takes_what_tune_found_whatever_the_workers(lapilli, field, pits):
