@@ -53,11 +53,14 @@ def evaluate(
     sector_length: float = 50.0,
     progress: Progress = quiet,
 ) -> Evaluation:
-    """Score a prediction on the footprints' grid. Its NaN cells are left out of every count."""
+    """Score a prediction on the footprints' grid. Its NaN cells, and unmapped ones, are left out of every count."""
     values = np.asarray(prediction, np.float32)
     if any(raster.shape != footprints.grid.shape for raster in (values, dem) if raster is not None):
         raise InputError("The prediction, the DEM and the footprints must be on one grid.")
     scored = ~np.isnan(values)
+    if footprints.unmapped is not None:
+        scored &= ~footprints.unmapped
+        values = np.where(scored, values, np.float32(np.nan))
     if not (scored & footprints.observed).any():
         raise InputError("Every cell of the footprints is left out, so there is nothing to score.", "exclude")
 

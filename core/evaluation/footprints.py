@@ -22,6 +22,8 @@ class Footprints:
     """Each flow's cells in ascending order, with those that it shares."""
     cut: frozenset[int] = frozenset()
     """The flows, by index, that go on beyond the grid."""
+    unmapped: NDArray[np.bool_] | None = None
+    """Cells of which the mapping says nothing, and which are left out of the scores."""
 
     def __len__(self) -> int:
         return len(self.names)

@@ -35,10 +35,10 @@ def choose_threshold(values: Values, stated: float | None, note: Note = no_note)
     return threshold
 
 
-def _zero_means_unreached(values: Values, gaps: int) -> bool:
-    """Whether zeros are the map's background, and not just thin places within its flows."""
-    zeros, reached = np.count_nonzero(values <= 0), np.count_nonzero(values > 0)
-    return bool(zeros > min(gaps, _ZEROS_PER_REACHED_CELL * reached))
+def zero_is_background(values: Values, gaps: int) -> bool:
+    """Whether a raster writes zero where no flow went, so that its gaps must mean "unknown"."""
+    zeros, reached = int(np.count_nonzero(values <= 0)), int(np.count_nonzero(values > 0))
+    return zeros > min(gaps, _ZEROS_PER_REACHED_CELL * reached)
 
 
 def fill_unreached(
@@ -56,7 +56,7 @@ def fill_unreached(
     gaps = np.isnan(values)
     if not gaps.any():
         return values
-    if _zero_means_unreached(values, int(np.count_nonzero(gaps if ground is None else gaps & ground))):
+    if zero_is_background(values, int(np.count_nonzero(gaps if ground is None else gaps & ground))):
         unreached, reason = np.zeros_like(gaps), ""
     elif ground is not None:
         unreached, reason = gaps & (ground | observed), "the DEM or a footprint shows ground there"

@@ -8,7 +8,8 @@ from numpy.typing import NDArray
 
 from lapilli.core.errors import InputError, listing
 from lapilli.core.evaluation.footprints import Footprints, cells_by_label
-from lapilli.core.grid import Grid, Raster
+from lapilli.core.evaluation.prediction import zero_is_background
+from lapilli.core.grid import Floats, Grid, Raster
 from lapilli.core.work import Note, no_note
 from lapilli.datasets.files import split_part
 from lapilli.datasets.spatial.crs import same_crs, transform_points
@@ -105,7 +106,31 @@ def _from_raster(reference: str | Path, grid: Grid, setting: str | None, note: N
         rim = np.concatenate([labels[0], labels[-1], labels[:, 0], labels[:, -1]])
         cut = (np.unique(rim[rim > 0]) - 1).tolist()
         _note_cut([names[index] for index in cut], share, note)
-    return Footprints(grid, names, cells, frozenset(cut))
+    unmapped = None
+    if (gaps := int(np.isnan(mask.values).sum())) and zero_is_background(mask.values, gaps):
+        unmapped = np.isnan(values) & _spanned(mask.grid, grid)
+        note(f"{name} has no data in {np.count_nonzero(unmapped):,} cells. They are left out as unmapped.")
+    elif gaps and numbers.size > 1 and (mask.values == 0).any():
+        raise InputError(
+            f"{reference} holds a few zeros amid no data, so 0 may be a flow's number. Number the flows from 1, "
+            "and give all other ground either 0 or no data.",
+            setting,
+        )
+    return Footprints(grid, names, cells, frozenset(cut), unmapped)
+
+
+def _spanned(other: Grid, grid: Grid) -> NDArray[np.bool_]:
+    """The cells of a grid that lie between the corners of another."""
+    west, south, east, north = other.bounds
+    x, y = _moved(np.array([west, west, east, east]), np.array([south, north, south, north]), other, grid)
+    across, down = grid.centres(np.arange(grid.rows)[:, None], np.arange(grid.columns))
+    return ((across > x.min()) & (across < x.max())) & ((down > y.min()) & (down < y.max()))
+
+
+def _moved(x: Floats, y: Floats, source: Grid, target: Grid) -> tuple[Floats, Floats]:
+    if source.crs and target.crs and not same_crs(source.crs, target.crs):
+        return transform_points(x, y, source.crs, target.crs)
+    return x, y
 
 
 def _flow_numbers(mask: Raster, reference: str | Path, setting: str | None) -> Values:
@@ -134,7 +159,5 @@ def _patches(marked: NDArray[np.bool_]) -> tuple[NDArray[np.int32], int]:
 def _share_off_grid(mask: Raster, grid: Grid) -> float:
     if mask.grid == grid:
         return 0.0
-    x, y = mask.grid.centres(*np.nonzero(_marked(mask.values)))
-    if mask.grid.crs and grid.crs and not same_crs(mask.grid.crs, grid.crs):
-        x, y = transform_points(x, y, mask.grid.crs, grid.crs)
+    x, y = _moved(*mask.grid.centres(*np.nonzero(_marked(mask.values))), mask.grid, grid)
     return float(np.mean(~grid.contains(x, y)))

@@ -93,6 +93,23 @@ def test_a_mask_on_another_grid_scores_as_polygons_do(evaluate_files, slope, flo
     )
 
 
+def test_no_data_in_a_mask_of_zeros_is_unmapped_ground(evaluate_files, slope, flow):
+    mask = np.where(slope.mask(shapely.box(150, 700, 600, 1000)), np.nan, slope.mask(flow))[:150]
+    footprints = slope.raster("mask.tif", mask, replace(slope.grid, rows=150))
+    assert counts(evaluate_files(slope.mask(PREDICTED), footprints=footprints)) == [
+        600,
+        160,
+        400,
+        22_760 - (5400 - 80),
+    ]
+
+
+def test_a_flow_numbered_zero_is_not_dropped(evaluate_files, slope, flow):
+    numbers = np.where(slope.mask(flow), slope.dem // 100, np.nan) - 1
+    outcome = evaluate_files(slope.mask(PREDICTED), footprints=slope.raster("numbers.tif", numbers))
+    assert outcome.code == 2 and "from 1" in " ".join(outcome.err.split())
+
+
 def test_polygons_in_another_crs(evaluate_files, slope, flow):
     moved = warp.transform_geom(slope.grid.crs, "EPSG:4326", flow)
     (path := slope.folder / "flow.geojson").write_text(json.dumps({"type": "Feature", "geometry": moved}))
