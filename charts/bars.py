@@ -118,7 +118,7 @@ class Bars:
         return self._with_rest(canvas.lines(), shown, width, look) if cut and height != 1 else canvas.lines()
 
     def _standing(self, values: Floats, width: int, height: int | None, look: Look) -> list[list[Segment]]:
-        top = self.ceiling or float(np.nansum(values, axis=1).max()) or 1
+        top = self.ceiling or float(np.nansum(np.abs(values), axis=1).max()) or 1
         left = min(len(number(top, self.digits)) + 1, width - 1)
         across = min(width - left, len(values))
         strips = math.ceil(len(values) / across)

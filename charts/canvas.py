@@ -94,6 +94,7 @@ class Canvas:
         self.inks = np.zeros((height, width), dtype=np.intp)
         self.grounds = np.zeros((height, width), dtype=np.intp)
         self._colours: dict[str | None, int] = {None: 0}
+        self._wide: dict[tuple[int, int], str] = {}
 
     def number(self, colour: str | None) -> int:
         """What stands for a colour in `inks` and `grounds`."""
@@ -107,6 +108,8 @@ class Canvas:
             if 0 <= column < end <= self.width:
                 self.glyphs[row, column:end] = ""
                 self.glyphs[row, column] = character
+                if end > column + 1:
+                    self._wide[row, column] = character
                 self.inks[row, column:end] = self.number(colour)
             column = end
 
@@ -133,7 +136,17 @@ class Canvas:
         if marked:
             self.fill((where[0][::4], where[1][::4]), mark, colour)
 
+    def _blank_halves(self) -> None:
+        """Remove what is left of a wide character that was half overwritten, which would shift its line."""
+        for (row, column), character in self._wide.items():
+            if self.glyphs[row, column] == character and self.glyphs[row, column + 1]:
+                self.glyphs[row, column] = " "
+        for row, column in self._wide:
+            if not self.glyphs[row, column + 1] and cell_len(str(self.glyphs[row, column])) < 2:
+                self.glyphs[row, column + 1] = " "
+
     def lines(self) -> list[list[Segment]]:
+        self._blank_halves()
         colours = list(self._colours)
         pairs = self.inks * len(colours) + self.grounds
         styles = {

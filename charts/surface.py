@@ -20,14 +20,30 @@ _OVERVIEW_SIDE = 1024
 _STRIP_CELLS = 4_000_000
 
 
+def _first_cells(edges: Floats, size: int) -> NDArray[np.intp]:
+    """Along one axis, the first cell that is centred at or beyond each edge."""
+    return np.ceil(edges - 0.5).clip(0, size).astype(np.intp)
+
+
+def _reached(edges: Floats, size: int, method: Method) -> NDArray[np.bool_]:
+    """Along one axis, the pixels on the raster. One that straddles its edge must still show its largest value."""
+    if method == "max" and edges[1] - edges[0] > 1:
+        return np.diff(_first_cells(edges, size)) > 0
+    centres = (edges[:-1] + edges[1:]) / 2
+    return (centres >= 0) & (centres < size)
+
+
 def _largest(values: Values, edges: Floats, axis: int) -> Values:
     """Along one axis, the largest of the cells centred in each pixel; or the cell under a small pixel."""
     size = values.shape[axis]
     if edges[1] - edges[0] <= 1:
         return values.take(np.floor((edges[:-1] + edges[1:]) / 2).clip(0, size - 1).astype(np.intp), axis)
-    starts = np.ceil(edges - 0.5).clip(0, size).astype(np.intp)
+    starts = _first_cells(edges, size)
     values = values[(slice(None),) * axis + (slice(max(starts[-1], 1)),)]
-    return np.fmax.reduceat(values, starts[:-1].clip(max=values.shape[axis] - 1), axis)
+    # Pixels beyond the raster repeat the last that is on it, and take no cell from it.
+    within = max(int(np.count_nonzero(starts[:-1] < values.shape[axis])), 1)
+    largest = np.fmax.reduceat(values, starts[:within].clip(max=values.shape[axis] - 1), axis)
+    return largest.take(np.arange(starts.size - 1), axis, mode="clip")
 
 
 def _bilinear(values: Values, rows: Floats, columns: Floats) -> Values:
@@ -57,12 +73,7 @@ def resample(raster: Raster, target: Grid, method: Method) -> tuple[Values, NDAr
         sampled = _bilinear(values, rows, columns)
     else:
         sampled = values[np.ix_(rows.clip(0, height - 1).astype(int), columns.clip(0, width - 1).astype(int))]
-    # A pixel that straddles the edge must still show the largest value under it.
-    slack = [max((edges[1] - edges[0] - 1) / 2, 0) * (method == "max") for edges in (row_edges, column_edges)]
-    reached = np.outer(
-        (rows >= -slack[0]) & (rows < height + slack[0]),
-        (columns >= -slack[1]) & (columns < width + slack[1]),
-    )
+    reached = np.outer(_reached(row_edges, height, method), _reached(column_edges, width, method))
     return np.where(reached, sampled, np.nan).astype(np.float32), reached
 
 

@@ -47,6 +47,11 @@ class _FiguresTable(Table):
         if sum(full) + 3 * (len(full) - 1) <= options.max_width:
             yield from super().__rich_console__(console, options)
             return
+        if sum(least) + 2 * (len(least) - 1) <= options.max_width:
+            # There is room for gaps of two.
+            least, full = (
+                tuple(size + bool(index) for index, size in enumerate(sizes)) for sizes in (least, full)
+            )
         parts = [[0]]
         for index in range(1, len(least)):
             if len(parts[-1]) > 1 and sum(least[i] + 1 for i in parts[-1]) + least[index] > options.max_width:
@@ -54,14 +59,16 @@ class _FiguresTable(Table):
             parts[-1].append(index)
         for part in parts:
             spare = max(options.max_width + 1 - sum(least[index] + 1 for index in part), 0)
-            widths = {}
+            widths: dict[int, int] = {}
             for index in sorted(part, key=lambda index: full[index] - least[index]):
                 widths[index] = min(full[index], least[index] + spare // (len(part) - len(widths)))
                 spare -= widths[index] - least[index]
             shown = Table(box=self.box, show_edge=False, padding=0, show_header=self.show_header)
             shown.columns = [replace(self.columns[index], width=widths[index]) for index in part]
             shown.rows = self.rows
-            yield from [shown] if part is parts[0] else ["", shown]
+            if part is not parts[0]:
+                yield ""
+            yield shown
 
 
 def table(headers: Sequence[str], rows: Iterable[Sequence[object]], left: int = 1) -> Table:

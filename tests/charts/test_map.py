@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 import shapely
-from hypothesis import given
+from hypothesis import example, given
 from hypothesis import strategies as st
 
 from lapilli.charts.layers import Layer, Markers, Outline
@@ -47,6 +47,7 @@ def test_pixels_are_square_on_the_ground_and_the_scale_bar_is_true():
 
 
 @given(st.integers(0, 96), st.integers(0, 130), st.integers(1, 60), st.integers(1, 60))
+@example(0, 130, 4, 1)
 def test_a_single_cell_never_vanishes_when_zoomed_out(row, column, columns, rows):
     values = np.zeros((97, 131))
     values[row, column] = 1

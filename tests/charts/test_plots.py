@@ -2,7 +2,7 @@ import io
 
 import numpy as np
 import pytest
-from hypothesis import given
+from hypothesis import example, given
 from hypothesis import strategies as st
 from rich.segment import Segment
 
@@ -78,6 +78,7 @@ def test_items_stand_side_by_side_or_stack():
 
 
 @given(VALUES, st.integers(1, 90), st.integers(1, 30), LOOKS, st.booleans())
+@example([0.0] * 7, 41, 1, Look(), False)
 def test_every_chart_fits_any_pane(values, width, height, look, flag):
     names = [f"火山 [b]{index}\x1b" for index in range(len(values))]
     parts = [Part("one", values), Part("two", values[::-1])]

@@ -214,7 +214,7 @@ class MapView(Drawing):
         """Show the raster layers one at a time, and then none."""
         names = [layer.name for layer in self.map.layers] if self.map else []
         on = [overlay.name for overlay in self.shown if isinstance(overlay, Layer)]
-        following = names.index(on[-1]) + 1 if on else 0
+        following = names.index(on[0]) + 1 if on else 0
         self.switched |= {name: index == following for index, name in enumerate(names)}
         self.redraw()
 
