@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from lapilli.core.errors import InputError
-from lapilli.datasets.files import PART, split_part
+from lapilli.datasets.files import PART, split_part, with_part
 from lapilli.datasets.project import Project
 from lapilli.datasets.runs.fingerprints import fingerprint
 from lapilli.datasets.runs.folders import Run, find_run, reading
@@ -29,10 +29,6 @@ def _map_inputs(
     return changed
 
 
-def _join(path: Path, part: str | None) -> str:
-    return f"{path}{PART}{part}" if part else str(path)
-
-
 def resolve(
     model: type[Settings],
     values: Mapping[str, Any],
@@ -49,14 +45,14 @@ def resolve(
         path, part = split_part(located or reference)
         path = path.expanduser()
         if os.path.exists(path):  # noqa: PTH110 (Path.exists raises on text too long for a name)
-            return _join(path.resolve(), part)
+            return with_part(path.resolve(), part)
         if located:
             raise InputError(
                 f"The dataset '{reference}' points to {path}, which is gone. Add it again.", setting
             )
         if "run" in kind.kinds:
             with suppress(InputError):
-                return _join(find_run(str(path), project).folder, part)
+                return with_part(find_run(str(path), project).folder, part)
         if kind.or_text:
             return reference
         what = "file, run" if "run" in kind.kinds else "file"
@@ -145,9 +141,9 @@ def recorded_values(run: Run, verify: bool = True, leave_out: Container[str] = (
         places = dict.fromkeys([(run.folder / entry["relative"]).resolve(), path])
         present = [place for place in places if place.exists()]
         if not verify:
-            return _join(present[0], part) if present else reference
+            return with_part(present[0], part) if present else reference
         if same := next((place for place in present if fingerprint(place, setting) == entry["sha256"]), None):
-            return _join(same, part)
+            return with_part(same, part)
         fault = "has changed" if present else "has gone"
         raise InputError(
             f"{present[0] if present else path} {fault} since run {run.name} used it. "
