@@ -20,6 +20,7 @@ DURATION_COLUMN = 0
 """Where the elapsed time stands among the features."""
 _LARGEST = 1e30
 _FEWEST_SWINGS = 4
+_STRETCHES = 50
 
 
 @dataclass(frozen=True)
@@ -137,21 +138,23 @@ class Scale:
 
 
 def _swings(values: Floats) -> int:
-    """How often a series goes from its lowest quarter to its highest, or back.
+    """How often a series goes from its lowest quarter to its highest, or back. Noise and glitches do not count.
 
-    >>> _swings(np.arange(100.0)), _swings(np.arange(100.0) % 25)
+    >>> _swings(np.arange(100.0)), _swings(np.arange(100.0) % 26)
     (1, 7)
     """
-    values = values[np.isfinite(values)]
-    low, high = np.quantile(values, [0.25, 0.75])
-    return int(np.count_nonzero(np.diff(values[(values < low) | (values > high)] > high)))
+    known = values[np.isfinite(values)]
+    length = max(len(known) // _STRETCHES, 1)
+    medians = np.median(known[len(known) % length :].reshape(-1, length), axis=1)
+    low, high = np.quantile(medians, [0.25, 0.75])
+    return int(np.count_nonzero(np.diff(medians[(medians < low) | (medians > high)] > high)))
 
 
 def trustworthy(features: Sequence[Feature], rows: Floats, scale: Scale, step: Step) -> Flags:
     """Which features a model may use, judged from past rows in order of time, and their scale.
 
     A level that drifts acts as a clock, so only its changes are used. It drifts if it is slow and has not
-    kept coming back. Only a slow level can build up between eruptions.
+    kept coming back. Only a smooth level can build up between eruptions.
     """
     deviation = np.nansum(np.abs(rows - scale.centre), axis=0)
     strays = dict(zip(features, deviation, strict=True))

@@ -223,7 +223,7 @@ def test_drifting_levels_are_used_only_through_their_changes(volcano, record):
     columns, erupting = volcano(2000, 0)
     # Counts with long calms and crises come back to their floor, so they do not drift.
     columns["quakes"] *= np.where(np.arange(2000) // 400 % 2, 1 + 30 * (np.arange(2000) % 20 == 0), 0.1)
-    columns["tilt"] += 0.1 * np.arange(2000)
+    columns["tilt"] += 0.1 * np.arange(2000) + 300 * (np.arange(2000) % 150 == 0)
     # Nor does a slow level that keeps coming back.
     columns["lake"] = np.sin(np.arange(2000) / 80)
     monitoring, state = record(columns, erupting)
