@@ -21,7 +21,6 @@ _NOT_ERUPTIVE = re.compile(
     "intrus|d[iy]ke|unrest|swarm|seismic|earthquake|collaps|landslide|rockfall|failed|abort|non?erupt"
 )
 _SPELLS_TO_COMPARE = 3
-_ONGOING = ("ongoing", "continuing", "present", "inprogress", "incorso", "encours")
 _STATES = dict.fromkeys(["1", "true", "yes", "y", "erupting", "eruption", "eruptive", "active"], 1.0)
 _STATES |= dict.fromkeys(["0", "false", "no", "n", "rest", "quiet", "quiescent", "repose"], 0.0)
 
@@ -71,11 +70,7 @@ def _from_list(table: Table, settings: History, step: Step, note: Note) -> Erupt
     start_days = starts.astype("datetime64[D]")
     if step == "hour" and (starts == start_days).all():
         note(f"{table.source} gives no time of day, so each eruption is taken to start at midnight.")
-    ends = np.full(len(starts), "NaT", "datetime64[s]")
-    if end:
-        closed = np.array([names.simplified(text) not in _ONGOING for text in table.text(end)])
-        if closed.any():
-            ends[closed] = table.take(closed).dates(end, settings.date_order)
+    ends = table.dates(end, settings.date_order) if end else starts
     if end is None or (np.isnat(ends).all() and len(ends) > 1):
         note(f"{table.source} gives no ends, so each eruption is taken to last for one {step}.")
         return Eruptions(starts, starts)
