@@ -14,6 +14,7 @@ from lapilli.core.grid import Grid
 from lapilli.datasets.runout.sources import read_slides
 from lapilli.datasets.spatial.dem import read_dem
 from lapilli.datasets.spatial.geotiff import raster_writer, write_raster
+from lapilli.datasets.spatial.rasters import read_raster
 from lapilli.datasets.spatial.vectors import write_layers
 
 SAGA_TUNED = (
@@ -139,6 +140,30 @@ def write_hills(path: Path, side: int) -> Grid:
     return grid
 
 
+def fan() -> None:
+    """A synthetic gully at 25 degrees that opens on a fan, which flattens from 10 degrees to 3 within 1 km."""
+    grid = Grid(480, 321, -802.5, 600, 5, 5)
+    east, north = grid.centres(*np.indices(grid.shape))
+    radii, upstream = np.arange(3000.0), np.maximum(north, 0)
+    profile = -np.cumsum(np.tan(np.radians(np.interp(radii, [0, 300, 1000], [10, 6, 3]))))
+    from_apex, on_fan = np.hypot(east, np.minimum(north, 0)), north < 0
+    heights = np.interp(from_apex, radii, profile) + 0.47 * upstream
+    heights += np.minimum(0.6 * np.abs(east), 60) * np.minimum(upstream / 60, 1)
+    with scratch() as folder:
+        write_raster(folder / "fan.tif", heights, grid)
+        for size, depth in ((15, 1), (45, 2), (95, 3.5), (205, 7)):
+            slide = ["--source-at", "0,400", "--source-size", size, "--source-depth", depth]
+            lapilli("runout", "run", "--dem", "fan.tif", *slide, "--runs", 20, "--out", size, cwd=folder)
+            volume = read_raster(folder / f"{size}/deposit.tif").values[on_fan].sum() * grid.cell_area
+            runout = from_apex[on_fan & (read_raster(folder / f"{size}/frequency.tif").values >= 0.5)].max()
+            figure = f"{runout:.0f} m; Rickenmann's rule gives {15 * volume ** (1 / 3):.0f} m"
+            report(
+                f"Reach of half the default runs of {round(int(volume), -2):,} m³ on a synthetic fan",
+                figure,
+                "",
+            )
+
+
 def large() -> None:
     with scratch() as folder:
         grids = {side: write_hills(folder / f"{side}.tif", side) for side in (500, 10_000)}
@@ -171,4 +196,4 @@ def large() -> None:
 
 
 if __name__ == "__main__":
-    main([defaults, olivares_calibration, cascades_calibration, large])
+    main([defaults, fan, olivares_calibration, cascades_calibration, large])

@@ -9,7 +9,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from lapilli.core.runout import kernel, layout
+from lapilli.core.runout import layout
+from lapilli.core.runout.kernel.runs import simulate_runs
 from lapilli.core.runout.layout import PAGE_CELLS, PAGE_SIDE, SQUAD, WAYS, Records, Rules, Scratch
 from lapilli.core.runout.site import Site
 from lapilli.core.runout.sources import Cells
@@ -112,7 +113,7 @@ def simulate_batch(site: Site, order: Order) -> Batch:
     flows = np.zeros((len(order.runs), len(site.sources.places)), layout.FLOW)
     releases = flows, _on_ground(site, slides), spans
     with _scratch(site, order.room, flows) as scratch:
-        status = kernel.simulate_runs(
+        status = simulate_runs(
             site.terrain, order.rules, scratch, *releases, order.seed, order.runs.start, order.most_steps
         )
         if status == layout.DONE:

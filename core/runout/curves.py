@@ -10,15 +10,15 @@ from lapilli.core.errors import InputError
 class Curves:
     """Metres of scour and deposit in 5 m of travel, drawn evenly between a least and a most.
 
-    Deposit is that of a flow one metre deep. Between slopes (in degrees) the curves are straight, and past
+    They are those of a small flow one metre deep. Between slopes (in degrees) the curves are straight, and past
     the ends they are level.
     """
 
-    slope: tuple[float, ...] = (0, 3, 6, 10, 13, 17, 22, 27, 33, 45)
+    slope: tuple[float, ...] = (0, 3, 6, 10, 14, 18, 24, 29, 35, 45)
     scour_least: tuple[float, ...] = (0,) * 10
-    scour_most: tuple[float, ...] = (0, 0, 0, 0.018, 0.04, 0.058, 0.07, 0.078, 0.083, 0.086)
+    scour_most: tuple[float, ...] = (0, 0, 0, 0.022, 0.063, 0.094, 0.11, 0.125, 0.13, 0.135)
     deposit_least: tuple[float, ...] = (0,) * 10
-    deposit_most: tuple[float, ...] = (0.72, 0.48, 0.25, 0.1, 0.04, 0.017, 0.008, 0.005, 0.004, 0.004)
+    deposit_most: tuple[float, ...] = (1.1, 0.74, 0.42, 0.18, 0.06, 0.026, 0.012, 0.008, 0.006, 0.006)
 
     def __post_init__(self) -> None:
         columns = astuple(self)

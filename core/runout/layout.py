@@ -21,9 +21,14 @@ AGENT = np.dtype(
 SHARE = np.dtype([("depth", "f8"), ("agent", "u4"), ("way", "u2"), ("forced", "u2")])
 CELL = np.dtype(
     [("change", "f8")]
-    + [(name, "f4") for name in ("cover", "peak", "pull_x", "pull_y", "fall_x", "fall_y")]
+    + [(name, "f4") for name in ("cover", "peak", "passed", "fall_x", "fall_y")]
+    + [(name, "f4") for name in ("pull_x", "pull_y", "curve_x", "curve_xy", "curve_y")]
     + [(name, "u4") for name in ("slope_bin", "agent", "source", "arrival")]
 )
+NOBODY = 0
+"""A cell numbers its agent from 1."""
+STRIPPED = -1.0
+"""The cover of a cell that a slide has taken with it."""
 ARRIVAL = np.dtype([("slot", "u4"), ("source", "u4"), ("earlier", "u4")])
 """A source's first coming to a cell in a run. A cell names its latest, counted from 1, and each the one before."""
 RELEASE = np.dtype([("row", "i4"), ("column", "i4"), ("source", "i4"), ("depth", "f4")])
@@ -48,6 +53,7 @@ SQUAD = 128
 """Agents take each stage of a step in squads, so that the processor can overlap their work."""
 WAYS = 6
 """Ahead, 45 degrees to either side, 90 degrees to either side, and staying behind."""
+STAY = WAYS - 1
 
 DONE, OUT_OF_ROOM, OUT_OF_STEPS = range(3)
 PAGES, WAITING, ARRIVALS, VISITS, STEPS = range(5)
@@ -72,6 +78,7 @@ class Rules(NamedTuple):
     """The parameters, scaled to one step on one grid."""
 
     by_slope: NDArray[np.float64]
+    step: float
     step_columns: float
     step_rows: float
     underfoot: tuple[int, int]

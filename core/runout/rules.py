@@ -56,7 +56,7 @@ def scale_rules(
     parameters: Parameters, curves: Curves, cell_width: float, cell_height: float
 ) -> layout.Rules:
     """Mass changes in proportion to the step. Spread and wander widen a flow alike on any grid."""
-    step = min(cell_width, cell_height)
+    step = float(min(cell_width, cell_height))
     steps = step / REFERENCE_STEP
 
     def window(radius: float) -> tuple[int, int]:
@@ -77,6 +77,7 @@ def scale_rules(
         by_slope=np.column_stack(
             [scour[0], scour[1] - scour[0], deposit[0], deposit[1] - deposit[0], *chances]
         ),
+        step=step,
         # Just short of a cell, so that rounding never carries an agent over one.
         step_columns=0.9999 * step / cell_width,
         step_rows=0.9999 * step / cell_height,

@@ -52,7 +52,8 @@ def test_a_diagonal_wall_one_cell_thick_holds(lapilli, valley, columns):
         valley.raster("w.tif", 1.0 * (downhill == 60)),
     )
     slide = valley.raster("slide.tif", 1.0 * ((abs(ROWS - 12) < 2) & (abs(columns - 12) < 2)))
-    lapilli(*valley.run, "--dem", dem, "--sources", slide, "--barriers", wall, "--out", "a")
+    too_high_to_top = ["--barriers", wall, "--barrier-height", 30]
+    lapilli(*valley.run, "--dem", dem, "--sources", slide, *too_high_to_top, "--out", "a")
     assert frequency("a")[downhill == 58].any() and not frequency("a")[downhill > 61].any()
 
 
@@ -99,7 +100,7 @@ def test_a_new_barrier_leaves_the_height_of_the_old_one(lapilli, valley):
 def test_screening_takes_unknown_cover_as_the_erodible_depth(lapilli, valley):
     cover = valley.raster("west.tif", np.where(COLUMNS < 40, 1.0, np.nan))
     rules = ["runout", "run", *valley.ground, "--runs", 1, "--cover", cover, "--min-cover"]
-    assert "0.32 km2" in lapilli(*rules, 0.3).err and "0.16 km2" in lapilli(*rules, 0.5).err
+    assert "0.32 km2" in lapilli(*rules, 0.4).err and "0.16 km2" in lapilli(*rules, 0.6).err
 
 
 def test_slides_too_many_to_hold_are_refused(lapilli, valley, monkeypatch):
@@ -120,3 +121,11 @@ def test_a_calibration_names_what_would_bias_it(lapilli, valley):
     half = valley.raster("change.tif", np.where(COLUMNS < 40, 0.1, np.nan))
     patchy = lapilli(*fit, "--footprints", both, "--change", half)
     assert patchy.code == 2 and "50%" in patchy.err
+
+
+def test_a_slide_cut_by_the_edge_or_by_nodata_is_named(lapilli, valley):
+    holed = valley.raster("holed.tif", np.where((ROWS == 11) & (COLUMNS == 19), np.nan, valley.dem.values))
+    places = [word for x, y in valley.at(302, 62, 2, 62, 102, 62) for word in ("--source-at", f"{x},{y}")]
+    outcome = lapilli("runout", "run", "--dem", holed, *places, "--runs", 1, "--json")
+    assert "Source at 2, at 3 lies partly outside" in outcome.err
+    assert outcome.json["volumes_m3"]["released"] == 25 * (9 + 6 + 8)

@@ -139,10 +139,12 @@ def test_costly_sets_get_no_score_and_hopeless_ones_stop_early(valley):
     assert try_parameters(case, attempt._replace(least_score=0)).score == try_parameters(case, attempt).score
 
 
-def test_a_small_event_gets_several_searches_and_a_closer_look(valley, monkeypatch):
-    for name, value in {"_GENERATIONS": 2, "_POLISH_GENERATIONS": 2, "_FINAL_RUNS": 30}.items():
+def test_a_small_event_gets_several_searches(valley, monkeypatch):
+    for name, value in {"_GENERATIONS": 2, "_FINAL_RUNS": 30}.items():
         monkeypatch.setattr(f"lapilli.core.runout.calibration.calibrate.{name}", value)
     found = calibrate(*problem(valley), folds=0)
     stages = [stage for stage, _ in groupby(stage for stage, _ in found.trials)]
-    assert stages == ["start", "search", "final", "search", "final", "profile"]
+    assert stages == ["start", "search", "final", "profile"]
+    surveyed = [trial.attempt for stage, trial in found.trials if stage == "search"][:70]
+    assert len({attempt.seed for attempt in surveyed}) == 5
     assert max(trial.score for stage, trial in found.trials if stage == "final") >= found.start.score - 0.05

@@ -140,15 +140,43 @@ def test_runout_and_scour_hardly_depend_on_the_cell_size():
 
 
 def test_one_agent_on_a_plane_matches_the_sum_by_hand():
-    # Each step drops 0.1 / depth: 1 m thins to 0.9, 0.789, 0.662, 0.511, 0.315, and the sixth cell takes the rest.
+    # Each step drops 0.1 / (d + 0.3 √(5 d / 4)) of a depth d: 1 m thins to 0.925, 0.845, 0.758, and so on.
     curves = Curves((0, 90), (0, 0), (0, 0), (0.0999, 0.0999), (0.0999, 0.0999))
     straight = Parameters(sigma_low_slope=0.01, sigma_steep_slope=0.01, wander=0)
     result = simulate(site_on(plane(30), [3 * 61 + 30]), straight, curves, runs=1)
     down_the_slope = result.raster(result.deposit)[3:, 30]
-    assert down_the_slope[:7] == pytest.approx([0.1, 0.111, 0.127, 0.151, 0.196, 0.315, 0], abs=1e-3)
+    drops = [0.075, 0.08, 0.087, 0.095, 0.107, 0.124, 0.153, 0.219, 0.06, 0]
+    assert down_the_slope[: len(drops)] == pytest.approx(drops, abs=1e-3)
     table = {name: values[0] for name, values in result.by_source().items()}
-    assert (table["volume_m3"], table["area_m2"], table["length_m"]) == pytest.approx((25, 150, 25))
+    assert (table["volume_m3"], table["area_m2"], table["length_m"]) == pytest.approx((25, 225, 40))
     assert table["reach_angle_deg"] == pytest.approx(30, abs=1e-3)
+
+
+def test_a_larger_flow_runs_farther_on_a_fan_as_in_rickenmann():
+    south, east = (np.mgrid[:300, :201] + 0.5) * 5 - np.array([400, 502.5])[:, None, None]
+    gully = np.maximum(-south, 0) * 0.4 + np.minimum(0.6 * np.abs(east), np.maximum(-south, 0))
+    heights = gully - np.tan(np.radians(5)) * np.hypot(east, np.maximum(south, 0))
+    runouts = []
+    for half_side, depth in ((10, 2), (25, 4), (50, 8)):
+        slide = np.flatnonzero((np.abs(east) < half_side) & (np.abs(south + 250) < half_side))
+        result = simulate(site_on(heights, [slide], depth), runs=3)
+        on_fan = south.flat[result.cells] > 0
+        volume = result.deposit[on_fan].sum() * 25
+        runouts.append(np.hypot(east, south).flat[result.cells[on_fan]].max())
+        # Rickenmann (1999): L = 15 V^(1/3). A map may err on the long side.
+        assert 0.8 < runouts[-1] / (15 * volume ** (1 / 3)) < 2.5
+    assert runouts[2] > 1.3 * runouts[1] > 1.3**2 * runouts[0]
+
+
+def test_a_flow_finds_the_floor_of_a_gully_between_two_centres():
+    east = (np.arange(61) + 0.5) * 5
+    # The floor lies in column 30, 1 m from column 31, into which the slope at its centre would steer a flow.
+    heights = plane(20) + 0.03 * (east - 154) ** 2
+    straight = Parameters(
+        sigma_low_slope=0.01, sigma_steep_slope=0.01, wander=0, hillside_share=0, turn_loss=0
+    )
+    result = simulate(site_on(heights, [3 * 61 + 28]), replace(straight, memory_length=1), NO_CURVES, runs=1)
+    assert set(np.nonzero(result.raster(result.frequency)[6:])[1]) == {30}
 
 
 def test_sector_chances_are_those_of_the_normal_distribution():
@@ -170,7 +198,7 @@ def test_flows_scour_on_steep_ground_and_deposit_on_fans(valley):
     [
         ("deposition_multiplier", 8, "length_m", False),
         ("erosion_multiplier", 4, "scour_m3", True),
-        ("turn_loss", 0.6, "length_m", False),
+        ("turn_loss", 0.05, "length_m", True),
         ("mobility", 2.5, "length_m", True),
         ("minimum_initiation_depth", 10, "area_m2", False),
         ("sigma_steep_slope", 3, "area_m2", True),

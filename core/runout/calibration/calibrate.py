@@ -21,16 +21,15 @@ from lapilli.core.runout.sources import MappedSources
 from lapilli.core.work import SERIAL, Progress, Runner, quiet
 
 # With these counts, "above 5 %" falls midway between two numbers of runs, so few runs do not bias the map.
-_SEARCH_RUNS, _FOLD_RUNS = (10, 30, 50), (10, 10, 30)
+_SEARCH_RUNS, _FOLD_RUNS = (10, 30, 30), (10, 10, 30)
 _PROFILE_RUNS, _CHECK_RUNS, _FINAL_RUNS = 30, 50, 210
 _CHEAP_STEPS = 8_000
-_CHEAP_SEARCHES = 8
-_POLISHED, _POLISH_RUNS, _POLISH_GENERATIONS, _POLISH_SPREAD = 3, (90,), 40, 0.08
-_GENERATIONS, _FOLD_GENERATIONS = 45, 36
+_CHEAP_SEARCHES = 5
+_GENERATIONS, _FOLD_GENERATIONS = 90, 36
 _BRIEF_TRIALS = 150
 _COST_LIMIT = 1.5
 _PROFILE = np.linspace(0, 1, 7)
-_PILOT, _SEARCH, _FINAL, _FRESH, _POLISH = range(5)
+_PILOT, _SEARCH, _FINAL, _FRESH = range(4)
 
 
 @dataclass(frozen=True)
@@ -143,19 +142,6 @@ class _Calibrator:
         shared = view, seed_for(self.seed, _FINAL), runs, 2 * own[0].most_steps
         return max(self.run("final", [Attempt(chosen, *shared) for chosen in dict.fromkeys(sets)]), key=merit)
 
-    def polish(self, rivals: list[Search]) -> list[Search]:
-        """Search again, with more runs, close around where the best few of several searches ended."""
-        ends = sorted((self.final(0, [rival], _FINAL_RUNS) for rival in rivals), key=merit, reverse=True)
-        searches = []
-        for number, end in enumerate(ends[:_POLISHED]):
-            seed = seed_for(self.seed, _POLISH, number)
-            searches.append(
-                Search(self.space, 0, seed, _POLISH_RUNS, rivals[0].most_steps, _POLISH_GENERATIONS)
-            )
-            searches[-1].begin_at(self.space.point(end.attempt.parameters), _POLISH_SPREAD)
-        self.search(searches)
-        return searches
-
     def profile(self, best: Trial, runs: int) -> list[Constraint]:
         """Sweep each parameter alone, and add the search's own near-best sets, in which they vary together."""
         centre, attempt = self.space.point(best.attempt.parameters), best.attempt._replace(runs=runs)
@@ -207,13 +193,7 @@ def calibrate(
     [pilot] = work.run("start", [Attempt(space.start, 0, seed_for(seed, _PILOT), _CHECK_RUNS)])
     searches = work.plan(pilot, trials)
     work.total = sum(search.size + 8 for search in searches) + len(_PROFILE) * len(space.bounds)
-    several = sum(search.view == 0 for search in searches) > 1
-    work.total += several * _POLISHED * _POLISH_GENERATIONS * POPULATION
     work.search(searches)
-    if several:
-        searches = work.polish([search for search in searches if not search.view]) + [
-            search for search in searches if search.view
-        ]
     # A short search is a quick look, and its checks should not outlast it.
     brief = trials is not None and trials < _BRIEF_TRIALS
     final_runs = _CHECK_RUNS if brief else _FINAL_RUNS

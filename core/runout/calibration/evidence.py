@@ -41,9 +41,9 @@ class Evidence:
         """Without `nearest_flow`, the event is one area. Cells are scored as `runout evaluate` scores them."""
         observed = footprints.observed
         zones = observed.astype(np.int32) if nearest_flow is None else 2 * nearest_flow + observed
-        zones[np.isnan(dem) & ~observed] = -1
-        if excluded is not None:
-            zones[excluded] = -1
+        for unscored in (np.isnan(dem), excluded, footprints.unmapped):
+            if unscored is not None:
+                zones[unscored] = -1
         flows = 1 if nearest_flow is None else len(footprints)
         return cls(zones, np.bincount(zones[zones >= 0], minlength=2 * flows).reshape(flows, 2), threshold)
 

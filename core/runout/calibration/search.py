@@ -12,7 +12,7 @@ from lapilli.core.runout.calibration.trials import GLANCE, SCORED, TOO_COSTLY, A
 from lapilli.core.runout.parameters import Parameters
 
 POPULATION = 14
-_GENERATIONS_PER_SURVEYED = 3
+_GENERATIONS_PER_SURVEYED = 5
 _PARENTS = 4
 _FIRST_SPREAD = 0.2
 _HOPELESS_MARGIN = 0.1
@@ -56,12 +56,11 @@ class Search:
     def _survey_generations(self) -> int:
         return math.ceil(self.generations / _GENERATIONS_PER_SURVEYED)
 
-    def begin_at(self, point: Floats, spread: float) -> None:
-        """Start CMA-ES. Called before the first `ask`, it takes the place of the survey."""
+    def _begin_at(self, point: Floats) -> None:
         # CMA-ES needs two dimensions; a spare one is ignored.
         point = np.resize(point, max(len(point), 2))
         bounds = np.tile([0.0, 1.0], (len(point), 1))
-        self._optimiser = CMA(point, spread, bounds=bounds, seed=self.seed, population_size=POPULATION)
+        self._optimiser = CMA(point, _FIRST_SPREAD, bounds=bounds, seed=self.seed, population_size=POPULATION)
 
     def ask(self) -> list[Attempt]:
         """The next generation, or nothing at the end. Its sets share their random numbers, to compare fairly."""
@@ -87,7 +86,7 @@ class Search:
         losses = [min(-merit(trial), 1e9) for trial in trials]
         if self._optimiser is None:
             centre = np.mean(np.array(self._points)[np.argsort(losses, kind="stable")[:_PARENTS]], axis=0)
-            self.begin_at(centre, _FIRST_SPREAD)
+            self._begin_at(centre)
             return
         self._optimiser.tell(list(zip(self._points, losses, strict=True)))
         scores = [trial.score for trial in trials if trial.verdict != TOO_COSTLY]

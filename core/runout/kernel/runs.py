@@ -1,0 +1,183 @@
+"""The loop: releasing the slides, and stepping their agents until none is left."""
+
+import inspect
+import math
+import zlib
+from collections.abc import Callable
+
+import numpy as np
+from numba import njit
+from numpy.typing import NDArray
+
+from lapilli.core.runout import layout
+from lapilli.core.runout.kernel import agents, basics, books, chance, ground, moves
+from lapilli.core.runout.kernel.agents import act
+from lapilli.core.runout.kernel.basics import OPTIONS, inlined
+from lapilli.core.runout.kernel.books import arrive, close_run, measure_flows
+from lapilli.core.runout.kernel.chance import scramble
+from lapilli.core.runout.kernel.ground import (
+    cover_at,
+)
+from lapilli.core.runout.kernel.moves import gather, offer, spread, travel, weigh
+from lapilli.core.runout.layout import (
+    ARRIVALS,
+    DONE,
+    NOBODY,
+    OUT_OF_ROOM,
+    OUT_OF_STEPS,
+    PAGE_CELLS,
+    PAGES,
+    SQUAD,
+    STAY,
+    STEPS,
+    STRIPPED,
+    VISITS,
+    WAITING,
+    WAYS,
+    Record,
+    Records,
+    Rules,
+    Scratch,
+    Terrain,
+)
+
+_RUNS_OF_GRACE = 2
+
+
+@inlined
+def has_room(scratch: Scratch) -> bool:
+    """Whether all that one more squad could do would fit."""
+    counts = scratch.counts
+    return (
+        ((counts[PAGES] + SQUAD * WAYS) * PAGE_CELLS <= len(scratch.cells))
+        & (counts[WAITING] + SQUAD * WAYS < scratch.agents.shape[1])
+        & (counts[ARRIVALS] + SQUAD <= len(scratch.arrivals))
+        & (counts[VISITS] + SQUAD <= len(scratch.visits))
+    )
+
+
+@inlined
+def release(terrain: Terrain, rules: Rules, scratch: Scratch, slide: Record, key: np.uint64) -> None:
+    """Start an agent at rest. A slide with no depth of its own takes the cover's."""
+    row, column, flow = slide.row + 1, slide.column + 1, scratch.flows[slide.source]
+    depth = cover_at(terrain, rules, key, row, column) if math.isnan(slide.depth) else slide.depth
+    if depth <= 0:
+        return
+    cell = gather(
+        scratch, scratch.agents[0], depth, column + 0.5, row + 0.5, (0.0, 0.0, 0.0, 0.0), slide.source, 0.0
+    )
+    cell.cover = STRIPPED
+    if flow.released == 0:
+        flow.joined = slide.source
+    if flow.released == 0 or terrain.ground[row, column] > flow.top_z:
+        flow.top_x = flow.toe_x = column * terrain.cell_width
+        flow.top_y = flow.toe_y = row * terrain.cell_height
+        flow.top_z = flow.toe_z = terrain.ground[row, column]
+    flow.released += depth
+
+
+@inlined
+def advance(
+    terrain: Terrain,
+    rules: Rules,
+    scratch: Scratch,
+    squad: Records,
+    waiting: Records,
+    run: int,
+    key: np.uint64,
+) -> None:
+    """One step of a squad of agents."""
+    count, weights = 0, scratch.weights
+    for index, agent in enumerate(squad):
+        cell = scratch.cells[agent.slot]
+        maybe_new = (cell.arrival == 0) | (cell.source != agent.source)
+        count = offer(scratch, count, 0.0, index, STAY, False, maybe_new)
+    for share in scratch.shares[:count]:
+        arrive(terrain, rules, scratch, squad[share.agent], run, key)
+    for agent in squad:
+        act(terrain, rules, scratch.cells[agent.slot], agent)
+    for index, agent in enumerate(squad):
+        # All five are read before any is written, so that the agent stays in registers.
+        own, place = weights[np.uint32(index)], (terrain, rules, scratch, agent)
+        own[0], own[1], own[2], own[3], own[4] = (
+            weigh(*place, 0), weigh(*place, 1), weigh(*place, 2), weigh(*place, 3), weigh(*place, 4)
+        )  # fmt: skip
+    count = 0
+    for index, agent in enumerate(squad):
+        count = spread(rules, scratch, agent, index, count)
+    for share in scratch.shares[:count]:
+        travel(terrain, rules, scratch, waiting, squad[share.agent], share)
+
+
+@inlined
+def simulate_run(
+    terrain: Terrain,
+    rules: Rules,
+    scratch: Scratch,
+    slides: Records,
+    run: int,
+    key: np.uint64,
+    most_steps: int,
+) -> int:
+    """Release the slides, and move all agents in turn until none is left.
+
+    That happens: every step deposits some depth, deposits are never scoured, and the cover is finite.
+    """
+    counts, step = scratch.counts, 0
+    for slide in slides:
+        if not has_room(scratch):
+            return OUT_OF_ROOM
+        release(terrain, rules, scratch, slide, key)
+    while counts[WAITING]:
+        acting, waiting = scratch.agents[step & 1][: counts[WAITING]], scratch.agents[1 - (step & 1)]
+        step += 1
+        counts[WAITING] = 0
+        counts[STEPS] += len(acting)
+        if counts[STEPS] > most_steps:
+            return OUT_OF_STEPS
+        step_key = scramble(key, step)
+        for agent in acting:
+            scratch.cells[agent.slot].agent = NOBODY
+            agent.bits = scramble(step_key, (agent.row << 32) + agent.column)
+        for first in range(0, len(acting), SQUAD):
+            if not has_room(scratch):
+                return OUT_OF_ROOM
+            advance(terrain, rules, scratch, acting[first : first + SQUAD], waiting, run, key)
+    return DONE
+
+
+def _compile(source_checksum: int) -> Callable[..., int]:
+    """numba renews its cache when a function's own file or its closure changes, but not when a callee's file does."""
+
+    @njit(cache=True, nogil=True, **OPTIONS)
+    def simulate_runs(
+        terrain: Terrain, rules: Rules, scratch: Scratch, flows: Records, slides: Records, spans: NDArray[np.int64],
+        seed: int, first_run: int, most_steps: int,
+    ) -> int:  # fmt: skip
+        """Simulate a run for each row of `flows`, whose slides are `slides[span[0]:span[1]]`.
+
+        It gives up as soon as the runs so far have clearly taken more than `most_steps` each.
+        """
+        _ = source_checksum
+        for index in range(len(flows)):
+            run, first_visit = first_run + index, scratch.counts[VISITS]
+            key = scramble(scramble(np.uint64(seed), 1), run)
+            own = Scratch(
+                scratch.pages, scratch.cells, scratch.totals, scratch.arrivals, scratch.agents, flows[index],
+                scratch.visits, scratch.weights, scratch.shares, scratch.counts,
+            )  # fmt: skip
+            allowed = most_steps * (index + _RUNS_OF_GRACE)
+            status = simulate_run(
+                terrain, rules, own, slides[spans[index, 0] : spans[index, 1]], run, key, allowed
+            )
+            if status != DONE:
+                return status
+            close_run(own, first_visit)
+            measure_flows(flows[index])
+        return DONE
+
+    return simulate_runs
+
+
+_SOURCE = "".join(map(inspect.getsource, (agents, basics, books, chance, ground, layout, moves)))
+simulate_runs = _compile(zlib.crc32(_SOURCE.encode()))
