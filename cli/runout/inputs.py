@@ -111,6 +111,8 @@ def _mapped(settings: RunoutSite, dem: Raster, footprints: Footprints | None, jo
         slides += slides_at(names, x, y, settings.source_size, dem, "source_at")
     if footprints and not slides:
         slides = _at_tops(footprints, dem, settings.source_size, job)
+    if cut := [slide.name for slide in slides if slide.cut or np.isnan(dem.values.flat[slide.cells]).any()]:
+        job.note(f"Source {listing(cut)} lies partly outside the DEM or on its nodata. Only the rest fails.")
     return with_depths(slides, settings.source_depth, _default_depth(settings), dem.grid)
 
 

@@ -35,6 +35,8 @@ class Slide:
     cells: Cells
     depth: Any = None
     """Its own depth, or that of each cell, if its file gave one."""
+    cut: bool = False
+    """Whether part of it lies outside the DEM."""
 
 
 def require_room_for_slides(count: int, size: float, grid: Grid) -> None:
@@ -62,7 +64,10 @@ def slides_at(names: list[str], x: Any, y: Any, size: float, dem: Raster, settin
     _refuse_void([names[at] for at in np.flatnonzero(void)], setting)
     require_room_for_slides(len(names), size, grid)
     blocks = square_cells(row, column, size, grid)
-    return [Slide(name, cells[cells >= 0]) for name, cells in zip(names, blocks, strict=True)]
+    return [
+        Slide(name, cells[cells >= 0], cut=bool((cells < 0).any()))
+        for name, cells in zip(names, blocks, strict=True)
+    ]
 
 
 def _refuse_void(names: list[str], setting: str) -> None:
@@ -97,22 +102,18 @@ def _from_features(
         depths = _downwards(attribute_in_metres(features, attribute, "source_depth"))
     points = features.geometries[shapely.get_dimensions(features.geometries) == POINTS]
     require_room_for_slides(int(shapely.get_num_coordinates(points).sum()), size, dem.grid)
-    slides = []
+    slides, frame = [], shapely.box(*dem.grid.bounds).buffer(dem.grid.step_x)
     with gdal_settings():
         for name, geometry, own in zip(features.names(), features.geometries, depths, strict=True):
             if shapely.get_dimensions(geometry) == POINTS:
                 x, y = shapely.get_coordinates(geometry).T
                 squares = slides_at([name] * len(x), x, y, size, dem, "sources")
                 cells = np.unique(np.concatenate([square.cells for square in squares]))
+                cut = any(square.cut for square in squares)
             else:
-                cells = cells_or_touched(geometry, dem.grid)
-            slides.append(Slide(name, cells, own))
+                cells, cut = cells_or_touched(geometry, dem.grid), not frame.covers(geometry)
+            slides.append(Slide(name, cells, own, cut))
     _refuse_void([slide.name for slide in slides if np.isnan(dem.values.flat[slide.cells]).all()], "sources")
-    if (
-        cut := ~shapely.covers(shapely.box(*dem.grid.bounds).buffer(dem.grid.step_x), features.geometries)
-    ).any():
-        names = listing(np.array(features.names())[cut])
-        note(f"Source {names} lies partly outside the DEM. Only the part inside fails.")
     return slides
 
 
