@@ -8,7 +8,7 @@ from pathlib import Path
 
 import numpy as np
 import shapely
-from measure import command, lapilli, main, paired, real_data, report, scratch
+from measure import Timed, command, lapilli, main, paired, real_data, report, scratch
 
 from lapilli.core.grid import Grid
 from lapilli.datasets.runout.sources import read_slides
@@ -96,24 +96,34 @@ def defaults() -> None:
         against_saga(folder, "default", 1000, 3, "2x")
 
 
+def calibrations(files: list[object], folder: Path) -> list[Timed]:
+    return [
+        lapilli("runout", "calibrate", *files, "--seed", seed, "--out", seed, "--json", cwd=folder)
+        for seed in range(3)
+    ]
+
+
+def scores_of(fits: list[Timed], part: str = "global") -> str:
+    return ", ".join(f"{fit.summary[part]['csi']:.3f}" for fit in fits)
+
+
 def olivares_calibration() -> None:
     with scratch() as folder:
-        fit = lapilli("runout", "calibrate", *olivares(), "--out", "fit", "--json", cwd=folder)
-        report("Calibrated CSI, Olivares", f"{fit.summary['global']['csi']:.3f}", "0.56")
-        report("CSI of Olivares flows held out", f"{fit.summary['held_out']['csi']:.3f}", "0.50")
-        report("Calibrating Olivares, held-out fits included", f"{fit.seconds:.0f} s", "60 s")
-        against_saga(folder, "calibrated", 5000, 1, "10x", "--params", "fit/params.toml")
+        fits = calibrations(olivares(), folder)
+        report("Calibrated CSI, Olivares, seeds 0, 1 and 2", scores_of(fits), "0.56")
+        report("CSI of Olivares flows held out, the same seeds", scores_of(fits, "held_out"), "0.50")
+        seconds = ", ".join(f"{fit.seconds:.0f}" for fit in fits)
+        report("Calibrating Olivares, held-out fits included", f"{seconds} s", "60 s")
+        against_saga(folder, "calibrated", 5000, 1, "10x", "--params", "0/params.toml")
 
 
 def cascades_calibration() -> None:
     with scratch() as folder:
-        fits = [
-            lapilli("runout", "calibrate", *cascades(), "--seed", seed, "--json", cwd=folder)
-            for seed in range(3)
-        ]
-        scores = ", ".join(f"{fit.summary['global']['csi']:.3f}" for fit in fits)
+        fits = calibrations(cascades(), folder)
         report(
-            "Calibrated CSI, Cascades, seeds 0, 1 and 2", f"{scores}; {fits[0].seconds:.0f} s each", "0.70"
+            "Calibrated CSI, Cascades, seeds 0, 1 and 2",
+            f"{scores_of(fits)}; {fits[0].seconds:.0f} s each",
+            "0.70",
         )
         change = real_data() / "cascades/DEM_of_Difference.asc"
         summary = lapilli(

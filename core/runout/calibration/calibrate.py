@@ -11,7 +11,7 @@ from lapilli.core.errors import InputError
 from lapilli.core.grid import Floats
 from lapilli.core.runout.calibration.diagnosis import AS_GOOD, Constraint, constraints
 from lapilli.core.runout.calibration.evidence import Chosen, Evidence, Objective
-from lapilli.core.runout.calibration.search import POPULATION, Search, merit, seed_for
+from lapilli.core.runout.calibration.search import CHEAP_STEPS, POPULATION, Search, merit, seed_for
 from lapilli.core.runout.calibration.space import Space
 from lapilli.core.runout.calibration.trials import GLANCE, SCORED, Attempt, Case, Ledger, Trial
 from lapilli.core.runout.curves import Curves
@@ -23,7 +23,6 @@ from lapilli.core.work import SERIAL, Progress, Runner, quiet
 # With these counts, "above 5 %" falls midway between two numbers of runs, so few runs do not bias the map.
 _SEARCH_RUNS, _FOLD_RUNS = (10, 30, 30), (10, 10, 30)
 _PROFILE_RUNS, _CHECK_RUNS, _FINAL_RUNS = 30, 50, 210
-_CHEAP_STEPS = 8_000
 _CHEAP_SEARCHES = 5
 _GENERATIONS, _FOLD_GENERATIONS = 90, 36
 _BRIEF_TRIALS = 150
@@ -111,11 +110,11 @@ class _Calibrator:
 
     def plan(self, start: Trial, trials: int | None) -> list[Search]:
         """A small event is cheap, and its score jumps with single cells: it gets several searches."""
-        count, generations = _CHEAP_SEARCHES if start.cost < _CHEAP_STEPS else 1, _GENERATIONS
+        count, generations = _CHEAP_SEARCHES if start.cost < CHEAP_STEPS else 1, _GENERATIONS
         if trials:
             count = min(count, max(trials // (generations * POPULATION), 1))
             generations = math.ceil(trials / (count * POPULATION))
-        limit = int(_COST_LIMIT * max(start.cost, 2 * self.case.evidence.areas[:, 1].sum(), _CHEAP_STEPS))
+        limit = int(_COST_LIMIT * max(start.cost, 2 * self.case.evidence.areas[:, 1].sum(), CHEAP_STEPS))
         shorter = math.ceil(generations * _FOLD_GENERATIONS / _GENERATIONS)
         plans = [(0, _SEARCH_RUNS, generations)] * count + [
             (view, _FOLD_RUNS, shorter) for view in range(1, len(self.case.views))

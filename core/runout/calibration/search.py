@@ -16,7 +16,8 @@ _GENERATIONS_PER_SURVEYED = 5
 _PARENTS = 4
 _FIRST_SPREAD = 0.2
 _HOPELESS_MARGIN = 0.1
-_FREE_STEPS = 10_000
+CHEAP_STEPS = 8_000
+"""A run with fewer agent steps takes under half a millisecond, and its cost does not matter."""
 _PRICE_OF_DOUBLING = 0.015
 
 
@@ -24,7 +25,7 @@ def merit(trial: Trial) -> float:
     """The score, less a little for costly sets: among equally good maps, the quicker one wins."""
     if trial.verdict == TOO_COSTLY:
         return -math.inf
-    return trial.score - _PRICE_OF_DOUBLING * math.log2(max(trial.cost / _FREE_STEPS, 1))
+    return trial.score - _PRICE_OF_DOUBLING * math.log2(max(trial.cost / CHEAP_STEPS, 1))
 
 
 def seed_for(seed: int, *purpose: int) -> int:
