@@ -221,7 +221,7 @@ class _Search(Settings):
         None,
         ge=1,
         le=100_000,
-        description="Sets for CMA-ES to try: 1,260 by default, more for a small event. A survey and checks add some.",
+        description="Sets for CMA-ES to try: 2,520 by default, more for a small event. A survey and checks add some.",
     )
     folds: Annotated[int, Advanced()] = Field(
         6,

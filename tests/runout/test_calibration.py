@@ -145,6 +145,6 @@ def test_a_small_event_gets_several_searches(valley, monkeypatch):
     found = calibrate(*problem(valley), folds=0)
     stages = [stage for stage, _ in groupby(stage for stage, _ in found.trials)]
     assert stages == ["start", "search", "final", "profile"]
-    surveyed = [trial.attempt for stage, trial in found.trials if stage == "search"][:70]
-    assert len({attempt.seed for attempt in surveyed}) == 5
+    surveyed = [trial.attempt for stage, trial in found.trials if stage == "search"][:84]
+    assert len({attempt.seed for attempt in surveyed}) == 6
     assert max(trial.score for stage, trial in found.trials if stage == "final") >= found.start.score - 0.05

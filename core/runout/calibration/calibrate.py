@@ -21,10 +21,10 @@ from lapilli.core.runout.sources import MappedSources
 from lapilli.core.work import SERIAL, Progress, Runner, quiet
 
 # With these counts, "above 5 %" falls midway between two numbers of runs, so few runs do not bias the map.
-_SEARCH_RUNS, _FOLD_RUNS = (10, 30, 30), (10, 10, 30)
+_SEARCH_RUNS = (10, 10, 30)
 _PROFILE_RUNS, _CHECK_RUNS, _FINAL_RUNS = 30, 50, 210
-_CHEAP_SEARCHES = 5
-_GENERATIONS, _FOLD_GENERATIONS = 90, 36
+_SEARCHES, _CHEAP_SEARCHES = 2, 6
+_GENERATIONS, _FOLD_GENERATIONS = 90, 27
 _BRIEF_TRIALS = 150
 _COST_LIMIT = 1.5
 _PROFILE = np.linspace(0, 1, 7)
@@ -109,19 +109,17 @@ class _Calibrator:
             )
 
     def plan(self, start: Trial, trials: int | None) -> list[Search]:
-        """A small event is cheap, and its score jumps with single cells: it gets several searches."""
-        count, generations = _CHEAP_SEARCHES if start.cost < CHEAP_STEPS else 1, _GENERATIONS
+        """One search may settle in a poor valley. A small event is cheap and jumps with single cells: it gets more."""
+        count, generations = _CHEAP_SEARCHES if start.cost < CHEAP_STEPS else _SEARCHES, _GENERATIONS
         if trials:
             count = min(count, max(trials // (generations * POPULATION), 1))
             generations = math.ceil(trials / (count * POPULATION))
         limit = int(_COST_LIMIT * max(start.cost, 2 * self.case.evidence.areas[:, 1].sum(), CHEAP_STEPS))
         shorter = math.ceil(generations * _FOLD_GENERATIONS / _GENERATIONS)
-        plans = [(0, _SEARCH_RUNS, generations)] * count + [
-            (view, _FOLD_RUNS, shorter) for view in range(1, len(self.case.views))
-        ]
+        plans = [(0, generations)] * count + [(view, shorter) for view in range(1, len(self.case.views))]
         return [
-            Search(self.space, view, seed_for(self.seed, _SEARCH, number), runs, limit, generations)
-            for number, (view, runs, generations) in enumerate(plans)
+            Search(self.space, view, seed_for(self.seed, _SEARCH, number), _SEARCH_RUNS, limit, generations)
+            for number, (view, generations) in enumerate(plans)
         ]
 
     def search(self, searches: list[Search]) -> None:
