@@ -9,10 +9,10 @@ from numpy.typing import NDArray
 from lapilli.core.errors import InputError, listing
 from lapilli.core.evaluation.footprints import Footprints, cells_by_label
 from lapilli.core.evaluation.prediction import zero_is_background
-from lapilli.core.grid import Floats, Grid, Raster
+from lapilli.core.grid import Grid, Raster
 from lapilli.core.work import Note, no_note
 from lapilli.datasets.files import split_part
-from lapilli.datasets.spatial.crs import same_crs, transform_points
+from lapilli.datasets.spatial.crs import in_crs
 from lapilli.datasets.spatial.rasters import Values, gdal_settings, is_raster, read_on_grid, read_raster
 from lapilli.datasets.spatial.vectors import POLYGONS, cells_of, read_features
 
@@ -122,15 +122,11 @@ def _from_raster(reference: str | Path, grid: Grid, setting: str | None, note: N
 def _spanned(other: Grid, grid: Grid) -> NDArray[np.bool_]:
     """The cells of a grid that lie between the corners of another."""
     west, south, east, north = other.bounds
-    x, y = _moved(np.array([west, west, east, east]), np.array([south, north, south, north]), other, grid)
+    x, y = in_crs(
+        np.array([west, west, east, east]), np.array([south, north, south, north]), other.crs, grid.crs
+    )
     across, down = grid.centres(np.arange(grid.rows)[:, None], np.arange(grid.columns))
     return ((across > x.min()) & (across < x.max())) & ((down > y.min()) & (down < y.max()))
-
-
-def _moved(x: Floats, y: Floats, source: Grid, target: Grid) -> tuple[Floats, Floats]:
-    if source.crs and target.crs and not same_crs(source.crs, target.crs):
-        return transform_points(x, y, source.crs, target.crs)
-    return x, y
 
 
 def _flow_numbers(mask: Raster, reference: str | Path, setting: str | None) -> Values:
@@ -159,5 +155,5 @@ def _patches(marked: NDArray[np.bool_]) -> tuple[NDArray[np.int32], int]:
 def _share_off_grid(mask: Raster, grid: Grid) -> float:
     if mask.grid == grid:
         return 0.0
-    x, y = _moved(*mask.grid.centres(*np.nonzero(_marked(mask.values))), mask.grid, grid)
+    x, y = in_crs(*mask.grid.centres(*np.nonzero(_marked(mask.values))), mask.grid.crs, grid.crs)
     return float(np.mean(~grid.contains(x, y)))

@@ -14,7 +14,7 @@ from lapilli.core.runout.sources import Cells, MappedSources, square_cells
 from lapilli.core.work import Note
 from lapilli.datasets.files import as_number, split_part
 from lapilli.datasets.limits import require_memory
-from lapilli.datasets.spatial.crs import same_crs, transform_points
+from lapilli.datasets.spatial.crs import in_crs
 from lapilli.datasets.spatial.lengths import (
     attribute_in_metres,
     attribute_unit,
@@ -144,9 +144,9 @@ def _raster_on(reference: str, dem: Raster) -> Values:
         return np.nan_to_num(own.values)
     values = np.nan_to_num(read_on_grid(reference, grid, "nearest", "sources"))
     for number, patch in enumerate(_patches(own.values), 1):
-        x, y = own.grid.centres(*np.divmod(patch, own.grid.columns))
-        if own.grid.crs and grid.crs and not same_crs(own.grid.crs, grid.crs):
-            x, y = transform_points(x, y, own.grid.crs, grid.crs, "sources")
+        x, y = in_crs(
+            *own.grid.centres(*np.divmod(patch, own.grid.columns)), own.grid.crs, grid.crs, "sources"
+        )
         inside = grid.contains(x, y)
         _refuse_void([] if inside.any() else [str(number)], "sources")
         rows, columns = (place[inside].astype(int) for place in grid.position(x, y))

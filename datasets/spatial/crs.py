@@ -67,6 +67,15 @@ def transform_points(
     return np.asarray(moved[0]), np.asarray(moved[1])
 
 
+def in_crs(
+    x: Floats, y: Floats, source: str | None, target: str | None, setting: str | None = None
+) -> tuple[Floats, Floats]:
+    """Coordinates in the target CRS, converted only if they need to be."""
+    if source and target and not same_crs(source, target):
+        return transform_points(x, y, source, target, setting)
+    return x, y
+
+
 def looks_like_degrees(west: float, south: float, east: float, north: float) -> bool:
     return west >= -181 and east <= 361 and south >= -91 and north <= 91
 
