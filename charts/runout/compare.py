@@ -19,15 +19,9 @@ _MOST_ROWS = 20
 def caution(results: Sequence[Results]) -> list[Text]:
     """A warning, if the maps' scores do not compare."""
     matrices = [result.card.confusion(0) for result in results]
-    if (
-        len(
-            {
-                (result.card.names, m.positives, m.negatives)
-                for result, m in zip(results, matrices, strict=True)
-            }
-        )
-        == 1
-    ):
+    flows = {result.card.names for result in results}
+    totals = {(matrix.positives, matrix.negatives) for matrix in matrices}
+    if len(flows) == len(totals) == 1:
         return []
     return [
         Text(

@@ -37,10 +37,7 @@ ONGOING = ("ongoing", "continuing", "present", "inprogress", "incorso", "encours
 TYPE = ("type", "kind", "category", "class", "tipo", "event")
 THICKNESS = ("thickness", "thick", "spessore", "epaisseur", "espesor", "espessura", "depth", "profondita")
 NOT_THICKNESS = ("id", "fid", "no", "site", "z", "elevation", "altitude", "quota", "slope", "year")
-ALL = frozenset(LONGITUDE + LATITUDE + X + Y + DATE + START + END + TYPE + THICKNESS + CALENDAR[0]) | {
-    "e",
-    "n",
-}
+ALL = frozenset(("e", "n")).union(LONGITUDE, LATITUDE, X, Y, DATE, START, END, TYPE, THICKNESS, CALENDAR[0])
 
 
 def words(name: str) -> list[str]:
